@@ -18,3 +18,10 @@ _PACKAGE = Path(__file__).parent
 TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parents[1]
 """Holds `Snakefile`, `config.yaml` and the workflow: in the wheel, or else in the checkout."""
 RULES = TEMPLATE / "workflow" / "rules"
+
+PAPER_FIGURES = {"observation": 2, "difference": 3}
+"""The number that the paper gives each cumulant's figure."""
+
+
+def figure_of(cumulant: str) -> str:
+    return f"fig{PAPER_FIGURES[cumulant]}" if cumulant in PAPER_FIGURES else f"cumulant_{cumulant}"

@@ -1,7 +1,7 @@
 """The pipeline's results, from Python."""
 
-from collections.abc import Mapping
-from contextlib import chdir
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -65,9 +65,7 @@ def load_encoder(
         "cumulant": cumulant,
         "variant": variant,
     }
-    files = [Path(configfile).absolute()] if configfile else None
-    with chdir(directory):
-        plan, survey = Plan(read_config(files or latest_config())), Survey(Store(STORE))
+    with _study(directory, configfile) as (plan, survey):
         frozen = {_name(c.columns): c for c in plan.curves if c.condition.policy != "scratch"}
         if _name(wanted) not in frozen:
             raise UserError(
@@ -108,15 +106,20 @@ def load_curves(
             plain(curve.columns[part]) == plain(name) for part, name in wanted.items() if name
         )
 
-    files = [Path(configfile).absolute()] if configfile else None
-    with chdir(directory):
-        plan, survey = Plan(read_config(files or latest_config())), Survey(Store(STORE))
+    with _study(directory, configfile) as (plan, survey):
         done = [c for c in filter(matches, plan.curves) if not any(map(survey.needs_job, c.runs))]
         if not done:
             raise UserError(f"No finished curve matches {_name(wanted) or 'the config'}.")
         recipe = plan.of_curves("curves", done)
         product = table.build(recipe.settings, survey.store.inputs(recipe.order()))
     return pl.read_parquet(product.files["table.parquet"])
+
+
+@contextmanager
+def _study(directory: Path | str, configfile: Path | str | None) -> Iterator[tuple[Plan, Survey]]:
+    files = [Path(configfile).absolute()] if configfile else None
+    with chdir(directory):
+        yield Plan(read_config(files or latest_config())), Survey(Store(STORE))
 
 
 def _name(columns: Mapping[str, str | None]) -> str:

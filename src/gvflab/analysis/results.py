@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from gvflab.analysis.curves import Curve, Identity
-from gvflab.store.manifest import Manifest, key_of, links
+from gvflab.store.manifest import Manifest, ancestors
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,7 @@ class Results:
         }
 
     def ancestors(self, keys: Iterable[str]) -> dict[str, Manifest]:
-        """These artifacts' manifests, and those of all that they were made from."""
-        found: dict[str, Manifest] = {}
-        for key in (queue := list(keys)):
-            if key not in found:
-                found[key] = self.manifests[key]
-                queue += [key_of(link["id"]) for link in links(found[key])]
-        return found
+        return ancestors(keys, self.manifests)
 
     def behind(self, curve: Curve, stage: str) -> list[Manifest]:
         """The artifacts of one stage that a curve depends on."""

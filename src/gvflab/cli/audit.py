@@ -18,37 +18,32 @@ from gvflab.figures.catalogue import sections
 from gvflab.layout import STORE
 from gvflab.store import files
 from gvflab.store.artifacts import Artifact, Store
+from gvflab.store.manifest import ancestors
 
 
 def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
     curves, problems, recomputed = origin.curves(curve), list(origin.problems), 0
     if not problems:
         recomputed, problems = _recompute(origin)
-    nodes = {key: lineage.node(manifest) for key, manifest in origin.manifests.items()}
-    shown = {name: _reachable(nodes, keys) for name, keys in curves.items()}
+    shown = {name: ancestors(keys, origin.manifests) for name, keys in curves.items()}
     return {
         "figure": str(origin.path),
         "ok": not problems,
         "problems": problems,
         "rebuild": origin.repair,
         "snapshot": origin.snapshot and str(origin.snapshot.folder),
-        "artifacts_checked": len(nodes),
+        "artifacts_checked": len(origin.manifests),
         "numbers_recomputed": recomputed,
         "warnings": [
             f"{name} {mixture}"
-            for name, keys in shown.items()
-            for mixture in lineage.mixtures(origin.manifests[key] for key in keys)
+            for name, behind in shown.items()
+            for mixture in lineage.mixtures(behind.values())
         ],
         "curves": curves,
-        "artifacts": {key: nodes[key] for keys in shown.values() for key in keys},
+        "artifacts": {
+            key: lineage.node(each) for behind in shown.values() for key, each in behind.items()
+        },
     }
-
-
-def _reachable(nodes: Mapping[str, Any], keys: list[str]) -> list[str]:
-    found = dict.fromkeys(key for key in keys if key in nodes)
-    for key in list(found):
-        found |= dict.fromkeys(_reachable(nodes, nodes[key]["inputs"]))
-    return list(found)
 
 
 def _recompute(origin: Origin) -> tuple[int, list[str]]:

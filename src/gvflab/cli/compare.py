@@ -9,7 +9,7 @@ from gvflab.config.names import name_of
 from gvflab.config.values import nearest, plain
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS, STORE
-from gvflab.plan.outputs import Plan, command
+from gvflab.plan.outputs import Plan, command, config_path
 from gvflab.plan.publishing import is_published, latest_config
 from gvflab.plan.reading import read_config
 from gvflab.store.artifacts import Store
@@ -72,7 +72,7 @@ def _current_contrasts() -> tuple[pl.DataFrame, float]:
     recipe = plan.output(str(CONTRASTS)).recipe
     if survey.needs_job(recipe) or not is_published(CONTRASTS, survey.store.open(recipe.id)):
         again = (
-            command(str(CONTRASTS), plan.resolved)
+            command(CONTRASTS, config_path(plan.resolved))
             if latest_config()
             else f"snakemake {CONTRASTS} -j 8"
         )

@@ -1,7 +1,6 @@
 """What a file under `results/` was made from: artifacts in the store, or a snapshot."""
 
 import os
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from gvflab.config.values import nearest, plain
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.layout import RESULTS, STORE
+from gvflab.plan.outputs import command
 from gvflab.plan.publishing import receipt_path
 from gvflab.store.artifacts import DamageError, Store, read_checked, read_sealed
 from gvflab.store.manifest import Manifest, key_of, links
@@ -63,8 +63,7 @@ def trace(figure: Path) -> Origin:
 
 
 def _of_store(path: Path, receipt: Mapping[str, Any]) -> Origin:
-    repair = shlex.join(["snakemake", str(path), "-j", "8", "--configfile", receipt["config"]])
-    origin, store = Origin(path, repair, id=receipt["id"]), Store(STORE)
+    origin, store = Origin(path, command(path, receipt["config"]), id=receipt["id"]), Store(STORE)
     queue, seen = [receipt["id"]], {receipt["id"]}
     for id in queue:
         try:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gvflab.analysis.results import Results
 from gvflab.cli.origin import Origin
 from gvflab.errors import UserError
 from gvflab.layout import STORE
@@ -18,7 +17,7 @@ from gvflab.plan.recipes import Recipes
 from gvflab.store import files, provenance
 from gvflab.store.artifacts import Store
 from gvflab.store.freshness import WAITING, fault
-from gvflab.store.manifest import Manifest, key_of, links
+from gvflab.store.manifest import Manifest, ancestors, key_of, links
 
 ORDER = ("id", "key", "stage", "name", "settings", "inputs")
 
@@ -55,7 +54,7 @@ def verify(
     if origin.problems:
         raise UserError(f"{origin.problems[0]}. Repair it with: {origin.repair}")
     keys = [key for some in origin.curves(curve).values() for key in some]
-    behind = Results({}, {}, origin.manifests).ancestors(keys or origin.manifests).values()
+    behind = ancestors(keys or origin.manifests, origin.manifests).values()
     trained = [manifest for manifest in behind if manifest["facts"].get("updates")]
     with tempfile.TemporaryDirectory(prefix="gvflab-verify-") as folder:
         bench = _Bench(Path(folder), origin.manifests)

@@ -7,21 +7,17 @@ from pathlib import Path
 from gvflab.analysis.results import Results
 from gvflab.figures import encoders, learning, predecessor, report, scores
 from gvflab.figures.section import Section
+from gvflab.layout import figure_of
 
 Draw = Callable[[Results], Section | None]
 """It gives None if the results hold nothing for the figure."""
 
-NUMBERED = {"observation": 2, "difference": 3}
-
 
 def figures(results: Results) -> dict[str, Draw]:
-    found: dict[str, Draw] = {}
-    for cumulant in (Path(entry).stem for entry in results.config["cumulants"]):
-        number = NUMBERED.get(cumulant)
-        name, prefix = (
-            (f"fig{number}", f"Figure {number}. ") if number else (f"cumulant_{cumulant}", "")
-        )
-        found[name] = partial(learning.of_cumulant, cumulant=cumulant, number=prefix)
+    found: dict[str, Draw] = {
+        figure_of(cumulant): partial(learning.of_cumulant, cumulant=cumulant)
+        for cumulant in (Path(entry).stem for entry in results.config["cumulants"])
+    }
     return found | {
         "sweep": scores.sweep,
         "controls": learning.controls,

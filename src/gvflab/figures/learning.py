@@ -9,6 +9,7 @@ from gvflab.analysis.smoothing import bin_width
 from gvflab.figures.lines import ANY, Panels
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import AXES, Style, panel_title
+from gvflab.layout import PAPER_FIGURES
 from gvflab.store.manifest import key_of
 
 PAPER_SEEDS = 30
@@ -99,11 +100,12 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
     return section
 
 
-def of_cumulant(results: Results, cumulant: str, number: str) -> Section | None:
+def of_cumulant(results: Results, cumulant: str) -> Section | None:
     curves = [c for c in main_curves(results) if c.identity.cumulant in (cumulant, None)]
     if not any(curve.identity.cumulant for curve in curves):
         return None
     style = Style(results.config)
+    number = f"Figure {PAPER_FIGURES[cumulant]}. " if cumulant in PAPER_FIGURES else ""
     section = Section(
         f"{number}Pre-training with the {style.name(cumulant)} cumulant",
         "The main task, learned on the frozen encoder that each policy pre-trained. The scratch "

@@ -12,14 +12,13 @@ from gvflab.config.names import name_of
 from gvflab.config.study import Config
 from gvflab.config.values import nearest
 from gvflab.errors import UserError
-from gvflab.layout import CONFIGS, RESULTS
+from gvflab.layout import CONFIGS, PAPER_FIGURES, RESULTS, figure_of
 from gvflab.plan import predecessor
 from gvflab.plan.curves import Curve, curves_of
 from gvflab.plan.recipes import Recipes
 from gvflab.store.files import digest
 from gvflab.store.recipe import Recipe
 
-PAPER_FIGURES = {"observation": "fig2", "difference": "fig3"}
 UNREPORTED = ("plinko", "costs", "contrasts", "claims")
 """The report works these out for itself, or reads their summary."""
 PRINT_FORMATS = ("png", "svg", "pdf")
@@ -40,9 +39,9 @@ def config_path(resolved: dict[str, Any]) -> Path:
     return CONFIGS / f"{digest(resolved)[:12]}.yaml"
 
 
-def command(path: str, resolved: dict[str, Any]) -> str:
-    """It names the saved config, so that it still holds after `config.yaml` has changed."""
-    return shlex.join(["snakemake", path, "-j", "8", "--configfile", str(config_path(resolved))])
+def command(path: Path | str, config: Path | str) -> str:
+    """It names a saved config, so that it still holds after `config.yaml` has changed."""
+    return shlex.join(["snakemake", str(path), "-j", "8", "--configfile", str(config)])
 
 
 class Plan:
@@ -62,7 +61,7 @@ class Plan:
     def output(self, path: str) -> Output:
         if path in self.outputs:
             return self.outputs[path]()
-        cumulants = {page_path(figure): name for name, figure in PAPER_FIGURES.items()}
+        cumulants = {page_path(figure_of(name)): name for name in PAPER_FIGURES}
         if cumulant := cumulants.get(str(Path(path).with_suffix(".html"))):
             remedy = (
                 f"it needs {cumulant} in `cumulants`, and a suffix of .html, .png, .svg or .pdf"
@@ -111,7 +110,7 @@ class Plan:
         """The tables that each figure is drawn from, narrowed to the curves that it shows."""
         main = [curve for curve in self.curves if curve.kind == "main"]
         shown = {
-            PAPER_FIGURES.get(entry, f"cumulant_{name_of(entry)}"): [
+            figure_of(name_of(entry)): [
                 curve for curve in main if curve.condition.cumulant in (entry, None)
             ]
             for entry in self.config.cumulants
@@ -162,12 +161,8 @@ class Plan:
         return self._table(name, {"curves": [curve.columns for curve in curves]}, inputs)
 
     def page_settings(self, name: str) -> dict[str, Any]:
-        again = command(page_path(name), self.resolved)
-        return {
-            "name": name,
-            "config": self.resolved,
-            "command": again,
-        }
+        again = command(page_path(name), config_path(self.resolved))
+        return {"name": name, "config": self.resolved, "command": again}
 
     def _page_output(self, name: str, kind: str) -> Output:
         if name == "report":
