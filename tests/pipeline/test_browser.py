@@ -62,6 +62,25 @@ def test_the_report_draws_every_figure_and_keeps_labels_as_text(visit):
     page.locator("input[value=paired]").check()
 
 
+def test_in_the_report_the_wheel_scrolls_and_zooms_only_with_control(visit):
+    page = visit("report.html")
+    page.get_by_text("Contents").click()
+    page.get_by_role("link", name="Figure 2. Pre-training").click()
+    line = page.locator(LINES).first
+    before, box, top = line.get_attribute("d"), line.bounding_box(), page.evaluate("scrollY")
+    assert 0 < box["y"] < 400
+    page.mouse.move(box["x"] + 30, box["y"] + 30)
+    page.mouse.wheel(0, 20)
+    page.wait_for_function("top => scrollY > top", arg=top)
+    assert line.get_attribute("d") == before
+
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -200)
+    page.wait_for_function(
+        f"old => document.querySelector('{LINES}').getAttribute('d') != old", arg=before
+    )
+
+
 def test_every_figure_shows_lineage(visit):
     page = visit("report.html")
     for chart in page.locator(".chart").all():

@@ -49,6 +49,11 @@ function showLineage(curve, keys) {
   panel.hidden = false;
 }
 
+// The report is long, so there a plain wheel scrolls past the charts instead of zooming them.
+if (payload.name === "report") {
+  addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), { capture: true });
+}
+
 window.views = Promise.all(
   [...document.querySelectorAll(".chart")].map(async (element, index) => {
     const options = { renderer: "svg", actions: false };
