@@ -33,7 +33,14 @@ def figures(results: Results) -> dict[str, Draw]:
 
 
 def sections(name: str, results: Results) -> list[Section]:
-    parts = figures(results)
-    appendix = [report.teachers, report.failures, report.compute]
-    wanted = [report.verdicts, *parts.values(), *appendix] if name == "report" else [parts[name]]
-    return [section for draw in wanted if (section := draw(results))]
+    if name == "report":
+        return pages(results)[name]
+    return [section] if (section := figures(results)[name](results)) else []
+
+
+def pages(results: Results) -> dict[str, list[Section]]:
+    """Every figure that the results have something for, and the report, which shares them."""
+    drawn = {name: section for name, draw in figures(results).items() if (section := draw(results))}
+    appendix = [draw(results) for draw in (report.teachers, report.failures, report.compute)]
+    whole = [report.verdicts(results), *drawn.values(), *filter(None, appendix)]
+    return {name: [section] for name, section in drawn.items()} | {"report": whole}

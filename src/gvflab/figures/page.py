@@ -9,7 +9,6 @@ import vl_convert
 
 from gvflab.analysis import lineage
 from gvflab.analysis.results import Results
-from gvflab.figures.catalogue import sections
 from gvflab.figures.section import Section
 from gvflab.figures.style import wrapped
 
@@ -26,9 +25,11 @@ def content(parts: list[Section], results: Results, banner: str = "") -> dict[st
     }
 
 
-def render(name: str, results: Results, command: str, banner: str = "") -> str:
+def render(
+    name: str, parts: list[Section], results: Results, command: str, banner: str = ""
+) -> str:
     """`banner` says whose results these are, if they are not the reader's own."""
-    parts = sections(name, results) or [Section(name, "These results hold nothing for it.")]
+    parts = parts or [Section(name, "These results hold nothing for it.")]
     keys = [key for part in parts for some in part.curves.values() for key in some]
     nodes = {key: lineage.node(manifest) for key, manifest in results.ancestors(keys).items()}
     about = {"name": name, "command": command, "config": results.config, "nodes": nodes}
