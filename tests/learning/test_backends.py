@@ -22,15 +22,32 @@ from gvflab.learners.torch_backend import TorchBackend
 BACKENDS = [CompiledBackend(), TorchBackend()]
 GAMMAS = (0, 0.5, 0.75, 0.8, 0.9, 0.99)
 DOOR_KEY = ((8, 8, 16), (2, 1, 32), (2, 1, 32))
+ROUNDING = 1e-7
 
 
-def assert_agree(encoder, head, questions, learning, updates, frames=None, resting=None):
+def assert_agree(*case, **options):
+    """A unit within rounding of zero can be on in one back end and off in the other, and then they
+    part for good. Which draws that happens to depends on the CPU, so such a draw is replaced."""
+    assert any(compared_to_the_end(seed, *case, **options) for seed in range(8))
+
+
+def compared_to_the_end(
+    seed, encoder, head, questions, learning, updates, frames=None, resting=None
+):
     """Feed both back ends the same transitions; compare every value and the final weights."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     architecture = Architecture(*encoder, head=(*head, questions.outputs))
     start = initial_weights(architecture, rng)
     problem = Problem(architecture, questions, learning, frames, resting)
     ours, reference = (b.learner(problem, start, np.random.default_rng(1)) for b in BACKENDS)
+    margins = []
+    for layer in reference.online.modules():
+        if isinstance(layer, (torch.nn.Conv2d, torch.nn.Linear)):
+            layer.register_forward_hook(lambda _, x, y: margins.append(y.abs().min().item()))
+
+    def parted():
+        expected = reference.weights()
+        return any(np.abs(w - expected[name]).max() > 1e-6 for name, w in ours.weights().items())
 
     def observe():
         if frames is not None:
@@ -41,13 +58,17 @@ def assert_agree(encoder, head, questions, learning, updates, frames=None, resti
     while reference.updates < updates:
         signals = rng.normal(size=questions.signals)
         step = observe(), rng.integers(questions.actions), signals, observe(), rng.random() < 0.2
+        margins.clear()
         ours.learn(*step)
         reference.learn(*step)
+        if min(margins, default=1) < ROUNDING and parted():
+            return False
         np.testing.assert_allclose(ours.values(step[0]), reference.values(step[0]), atol=2e-4)
     for name, expected in reference.weights().items():
         moved = np.linalg.norm(expected - start[name])
         assert np.linalg.norm(ours.weights()[name] - expected) <= 0.01 * moved + 1e-7, name
     assert np.abs(reference.weights()[name] - start[name]).max() > 1e-4
+    return True
 
 
 # A larger epsilon keeps RMSProp from turning rounding errors in a tiny gradient into full steps.
