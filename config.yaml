@@ -12,9 +12,13 @@ controls: [equal_steps, action_values]   # For controls.html and the report.
 
 seeds: 30              # [paper]
 seeds_per_encoder: 3   # 30 gives the paper's one encoder for all seeds, and no verdicts.
-step_sizes: [1.25e-4, 5.0e-4, 2.0e-3]  # Each condition picks one. List one to skip tuning.
-tuning_seeds: 6        # They have encoders of their own, and are never reported.
+stream: null           # Any text gives the reported runs fresh random numbers.
 confidence: 0.95       # The level of every interval.
+
+# Each condition picks a pre-training step size, and then a main-task one. List one to skip that.
+pretrain_step_sizes: [3.125e-5, 1.25e-4, 5.0e-4]
+step_sizes: [6.25e-5, 2.5e-4, 1.0e-3, 4.0e-3, 1.6e-2]
+tuning_seeds: 6  # They have encoders of their own, and are never reported.
 
 backend: auto  # Compiled wherever that applies. Or: compiled, torch.
 device: cpu    # Or cuda, which runs on torch.
@@ -22,7 +26,8 @@ device: cpu    # Or cuda, which runs on torch.
 # Both phases learn with replay, a target network and RMSProp [paper], once a step.
 batch_size: 32
 replay_capacity: 10000
-target_period: 128
+target_lag: 15       # The target is an average over about this many updates,
+target_period: null  # or else a hard copy this often.
 epsilon: 0.1
 rmsprop_decay: 0.99
 rmsprop_epsilon: 1.0e-8
@@ -31,7 +36,7 @@ head: [100, 100]   # [paper] The main task's hidden layers.
 stickiness: 0.9    # [paper]
 centring: true     # Centre frozen features, and scale them to the task's feature_norm,
 probe_size: 10000  # as measured on this many states.
-teacher_step_size: 5.0e-4
+teacher_step_size: 2.5e-4
 teacher_restarts: 3
 
 # [paper]: episodes, pretrain_episodes, discount, gvf_discounts, dense, crop, cell, and the
@@ -41,10 +46,9 @@ tasks:
     episodes: 400
     step_limit: 1000
     discount: 1
-    solved_at: 150  # A teacher stops at this mean over 20 episodes.
+    solved_at: 150  # The score that a teacher must reach.
     pretrain_episodes: 500
     pretrain_step_limit: 500
-    pretrain_step_size: 5.0e-4
     gvf_discounts: [0, 0.5, 0.75, 0.8, 0.9, 0.99]
     dense: [100, 100]
     feature_norm: 3
@@ -55,19 +59,17 @@ tasks:
     solved_at: 150
     pretrain_episodes: 500
     pretrain_step_limit: 500
-    pretrain_step_size: 5.0e-4
     gvf_discounts: [0, 0.5, 0.75, 0.8, 0.9, 0.99]
     dense: [100, 100]
     feature_norm: 3
+    judge: {step_size: 1.0e-3}
   empty:
     episodes: 200
     step_limit: 100
     discount: 0.99
-    solved_at: 7
-    step_size_scale: 0.25  # Multiplies step_sizes and teacher_step_size, which are too large here.
     pretrain_episodes: 500
     pretrain_step_limit: 100
-    pretrain_step_size: 5.0e-4
+    pretrain_step_size_scale: 8  # Pre-training is too short here for smaller steps.
     gvf_discounts: [0.9]
     crop: 8  # Pixels off each side,
     cell: 4  # and the side of a cumulant's cell.
@@ -79,10 +81,8 @@ tasks:
     tuning_episodes: 1500
     step_limit: 250
     discount: 0.99
-    solved_at: 15
     pretrain_episodes: 2000
     pretrain_step_limit: 250
-    pretrain_step_size: 5.0e-4
     gvf_discounts: [0.9]
     crop: 8
     cell: 4

@@ -1,13 +1,26 @@
 """The whole loop in JAX: `scan` over steps, `vmap` over seeds, and one `jit` around both."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import jax_environments
 import numpy as np
-from workloads import BATCH, CAPACITY, EPSILON, STEP_SIZE, TARGET_PERIOD, Workload, timer
+from workloads import (
+    BATCH,
+    CAPACITY,
+    EPSILON,
+    STEP_SIZE,
+    TARGET_PERIOD,
+    TARGET_SHARE,
+    Workload,
+    timer,
+)
 
 from gvflab.learners.architecture import initial_weights
 
+CHUNK = 43 * TARGET_PERIOD
+"""The steps whose random numbers are drawn at once."""
 SEEDS = (1, 8)
 """The faster of these counts."""
 
@@ -69,23 +82,22 @@ def program(work: Workload):
         example = (keep(seen), jnp.int32(0), discounts, keep(seen), jnp.float32(0))
         replay = tuple(jnp.zeros((CAPACITY, *x.shape), x.dtype) for x in example)
         squares = jax.tree.map(jnp.zeros_like, online)
-        return online, squares, replay, state, keep(seen), jnp.int32(0), jnp.int32(0)
+        return online, (online, squares, replay, state, keep(seen), jnp.int32(0), jnp.int32(0))
 
-    def period(carry, key, first):
-        """The steps between two target copies, with their random numbers drawn at once."""
-        target, keys = carry[0], jax.random.split(key, 4)
-        times = first + jnp.arange(TARGET_PERIOD)
+    def chunk(carry, key, first):
+        keys = jax.random.split(key, 4)
+        times = first + jnp.arange(CHUNK)
         filled = jnp.minimum(times + 1, CAPACITY)[:, None]
-        fresh, fresh_seen = jax.vmap(reset)(jax.random.split(keys[0], TARGET_PERIOD))
+        fresh, fresh_seen = jax.vmap(reset)(jax.random.split(keys[0], CHUNK))
         draws = (
             times,
-            jax.random.uniform(keys[1], (TARGET_PERIOD,)) < EPSILON,
-            jax.random.randint(keys[2], (TARGET_PERIOD,), 0, work.actions),
-            jax.random.randint(keys[3], (TARGET_PERIOD, BATCH), 0, filled),
+            jax.random.uniform(keys[1], (CHUNK,)) < EPSILON,
+            jax.random.randint(keys[2], (CHUNK,), 0, work.actions),
+            jax.random.randint(keys[3], (CHUNK, BATCH), 0, filled),
             (fresh, jax.vmap(keep)(fresh_seen)),
         )
 
-        def step(carry, draw):
+        def step(target, carry, draw):
             online, squares, replay, state, stored, age, episode = carry
             time, explore, action, batch, restart = draw
             if work.kind != "random":
@@ -104,9 +116,19 @@ def program(work: Workload):
             going = jax.tree.map(lambda a, b: jnp.where(over, a, b), restart, (state, row[3]))
             return (online, squares, replay, *going, (age + 1) * ~over, episode + over), None
 
-        return jax.lax.scan(step, carry, draws)[0]
+        def period(carry, draws):
+            """The steps between two moves of the target."""
+            target, rest = carry
+            rest = jax.lax.scan(partial(step, target), rest, draws)[0]
+            target = jax.tree.map(
+                lambda old, new: old + TARGET_SHARE * (new - old), target, rest[0]
+            )
+            return (target, rest), None
 
-    return start, period
+        by_period = jax.tree.map(lambda x: x.reshape(-1, TARGET_PERIOD, *x.shape[1:]), draws)
+        return jax.lax.scan(period, carry, by_period)[0]
+
+    return start, chunk
 
 
 def prepare(work: Workload):
@@ -115,26 +137,26 @@ def prepare(work: Workload):
 
 
 def _prepare(work: Workload, seeds: int):
-    start, period = program(work)
+    start, chunk = program(work)
     keys = jax.random.split(jax.random.key(0), seeds)
     weights = parameters(work.network, initial_weights(work.network, np.random.default_rng(0)))
     if seeds == 1:
         keys = keys[0]
     else:
-        start, period = jax.vmap(start, (0, None)), jax.vmap(period, (0, 0, None))
-    periods, done, carry = max(1, 8 // seeds), 0, start(keys, weights)
+        start, chunk = jax.vmap(start, (0, None)), jax.vmap(chunk, (0, 0, None))
+    chunks, done, carry = max(1, 8 // seeds), 0, start(keys, weights)
 
     def many(carry, first):
         def body(n, carry):
             mix = jax.random.fold_in if seeds == 1 else jax.vmap(jax.random.fold_in, (0, None))
-            return period(carry, mix(keys, n), n * TARGET_PERIOD)
+            return chunk(carry, mix(keys, n), n * CHUNK)
 
-        return jax.lax.fori_loop(first, first + periods, body, carry)
+        return jax.lax.fori_loop(first, first + chunks, body, carry)
 
     compiled, carry = jax.jit(many, donate_argnums=0), jax.tree.map(jnp.copy, carry)
 
     def advance(_):
         nonlocal carry, done
-        carry, done = jax.block_until_ready(compiled(carry, done)), done + periods
+        carry, done = jax.block_until_ready(compiled(carry, done)), done + chunks
 
-    return timer(advance, periods * TARGET_PERIOD * seeds)
+    return timer(advance, chunks * CHUNK * seeds)

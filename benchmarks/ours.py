@@ -9,6 +9,7 @@ from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.control import Task, q_learning
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.freezing import Centring, Encoded, Probe, probe_features
+from gvflab.auxiliary.freezing import Frozen as Encoder
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.random import Random
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
@@ -53,9 +54,9 @@ def measure(work: Workload, seed: int) -> float:
         world, agent = environment(work), Agent(BACKEND, replace(work.encoder, head=HEAD))
         if frozen := work.frozen:
             encode = BACKEND.function(work.encoder, frozen.weights)
-            world = Encoded(world, encode, frozen.centring, frozen.norm)
+            world = Encoded(world, Encoder(encode, frozen.centring), frozen.norm)
             agent = Agent(BACKEND, Architecture(world.shape, head=HEAD), resting=world.resting)
         task, rng = Task(work.discounts[0], work.step_limit, STEPS), stream("benchmark", seed)
-        run = q_learning(world, agent, task, rng, lambda done: sum(e.steps for e in done) > STEPS)
+        run = q_learning(world, agent, task, rng, lambda run: run.learner.updates > STEPS)
         learner = run.learner
     return (process_time() - started) / learner.updates

@@ -7,7 +7,16 @@ import numpy as np
 import stock
 import torch
 from torch import nn
-from workloads import BATCH, CAPACITY, EPSILON, STEP_SIZE, TARGET_PERIOD, Workload, timer
+from workloads import (
+    BATCH,
+    CAPACITY,
+    EPSILON,
+    STEP_SIZE,
+    TARGET_PERIOD,
+    TARGET_SHARE,
+    Workload,
+    timer,
+)
 
 
 def sequential(layers):
@@ -64,7 +73,9 @@ def train(work: Workload):
             nn.functional.mse_loss(taken, goal).backward()
             optimiser.step()
             if step % TARGET_PERIOD == 0:
-                target.load_state_dict(online.state_dict())
+                with torch.no_grad():
+                    for old, new in zip(target.parameters(), online.parameters(), strict=True):
+                        old.lerp_(new, TARGET_SHARE)
         yield
 
 

@@ -12,6 +12,7 @@ from workloads import (
     HEAD,
     STEP_SIZE,
     TARGET_PERIOD,
+    TARGET_SHARE,
     Workload,
     timer,
 )
@@ -43,6 +44,7 @@ def prepare(work: Workload):
         gamma=work.discounts[0],
         train_freq=1,
         target_update_interval=TARGET_PERIOD,
+        tau=TARGET_SHARE,
         exploration_initial_eps=EPSILON,
         exploration_final_eps=EPSILON,
         policy_kwargs=policy,

@@ -26,6 +26,7 @@ from gvflab.store.recipe import with_ancestors
 
 TARGETS = ["figures/fig2.html", "tables/curves.parquet", "tables/claims.parquet"]
 FACTS = {"step_size": 1e-3, "score": 1.0, "chance": None, "solved": True, "steps": 1}
+FACTS["sweep"] = [{"step_size": size, "score": 1.0} for size in (1e-4, 1e-3)]
 
 
 def snakemake(*arguments: str) -> float:

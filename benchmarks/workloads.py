@@ -10,8 +10,10 @@ from gvflab.arrays import Weights
 from gvflab.auxiliary.freezing import Centring
 from gvflab.environments.tabulated import Table
 from gvflab.learners.architecture import Architecture
+from gvflab.learners.learner import Learning
 
-BATCH, CAPACITY, TARGET_PERIOD, EPSILON, STEP_SIZE, HEAD = 32, 10_000, 128, 0.1, 5e-4, (100, 100)
+BATCH, CAPACITY, EPSILON, STEP_SIZE, HEAD = 32, 10_000, 0.1, 5e-4, (100, 100)
+TARGET_PERIOD, TARGET_SHARE = Learning().target_move
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 FIG2 = "results/figures/fig2.html"
 SMOKE = yaml.safe_load((ROOT / "workflow/presets/smoke.yaml").read_text())
-TRAINING = ("teacher", "encoder", "tuning", "run")
+TRAINING = ("teacher", "pretrain_tuning", "encoder", "tuning", "run")
+UNTUNED = {"step_sizes": [5e-4], "pretrain_step_sizes": [5e-4]}
 HOSTILE = "</script><b>'{x}\"$(touch pwned)"
 
 

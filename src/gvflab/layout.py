@@ -6,6 +6,8 @@ RESULTS = Path("results")
 STORE = RESULTS / "store"
 BUILDS = RESULTS / "builds"
 """A folder for each run of Snakemake, with every job's order and log."""
+OVERVIEW, RUNNING = "overview.json", "running.lock"
+"""In a build's folder: what it set out to do, and a file that it keeps locked until it ends."""
 CONFIGS = RESULTS / "configs"
 """Every config that has been run, in full."""
 LATEST = CONFIGS / "latest.txt"

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 
 SECONDS_BETWEEN_LINES = 5.0
 
@@ -9,9 +10,10 @@ log = logging.getLogger("gvflab")
 
 
 class Progress:
-    """Logs the episode, the steps per second and the time left, now and then."""
+    """Logs the episode, how it is going, the steps per second and the time left, now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, recently: Callable[[], str]) -> None:
+        self._recently = recently
         self._started = self._logged = time.monotonic()
 
     def report(self, episodes: int, steps: int, share_done: float) -> None:
@@ -20,4 +22,5 @@ class Progress:
             self._logged = now
             elapsed = now - self._started
             left = elapsed * (1 - share_done) / share_done
-            log.info("episode %d, %.0f steps/s, %.0f s left", episodes, steps / elapsed, left)
+            line = "episode %d, %s, %.0f steps/s, %.0f s left"
+            log.info(line, episodes, self._recently(), steps / elapsed, left)

@@ -5,6 +5,7 @@ import pytest
 
 from gvflab.analysis import diagnostics
 from gvflab.analysis.combination import Evaluation, near_optimal_chain, with_bias
+from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.empty import Empty
 from gvflab.environments.enumeration import tabulate
@@ -32,6 +33,11 @@ def test_visits():
     )
 
 
+def test_states_that_share_their_features():
+    features = np.float32([[0, 0], [1, 0], [-0.0, 0], [1, 1e-6], [0, 0], [2, 2], [2, 2]])
+    assert diagnostics.aliased_states(features) == 5
+
+
 def test_value_fit_is_a_squared_correlation():
     x, noise = np.random.default_rng(0).normal(size=(2, 50))
     assert diagnostics.value_fit(x[:, None], x + noise) == pytest.approx(
@@ -40,9 +46,7 @@ def test_value_fit_is_a_squared_correlation():
 
 
 def test_optimal_values_and_the_agents_cell(empty):
-    assert diagnostics.optimal_action_values(empty, 0.9)[empty.starts].max() == pytest.approx(
-        0.9**4
-    )
+    assert optimal_action_values(empty, 0.9)[empty.starts].max() == pytest.approx(0.9**4)
     cells = diagnostics.agent_cells(empty.frames)
     assert cells[empty.starts].tolist() == [[1, 3]]
     assert {tuple(cell) for cell in cells[empty.terminal]} == {(3, 1)}
@@ -51,7 +55,7 @@ def test_optimal_values_and_the_agents_cell(empty):
 
 def test_the_chain_has_the_values_of_playing_its_policy(empty):
     chain, rng = near_optimal_chain(empty, 0.9, 0.3), np.random.default_rng(0)
-    q, world = diagnostics.optimal_action_values(empty, 0.9), Tabulated(empty)
+    q, world = optimal_action_values(empty, 0.9), Tabulated(empty)
     policy = EpsilonGreedy(
         Context(world, rng, 0.3), lambda s: (q[s] + 1e-9 * rng.random(6))[:, None]
     )

@@ -4,20 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
-from gvflab.auxiliary.control import Episode, Task, by_chance, padded, q_learning
+from gvflab.auxiliary.control import Episode, Task, by_chance, evaluate, padded, q_learning
 from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
-from gvflab.auxiliary.freezing import Centring, Encoded, Probe, probe_features
+from gvflab.auxiliary.exact import optimal_action_values
+from gvflab.auxiliary.freezing import Centring, Encoded, Frozen, Probe, probe_features
 from gvflab.auxiliary.policies.greedy import Greedy
+from gvflab.auxiliary.policies.main_task import MainTask
 from gvflab.auxiliary.policies.policy import Context
 from gvflab.auxiliary.policies.random import Random
 from gvflab.auxiliary.policies.random_action_values import RandomActionValues
 from gvflab.auxiliary.policies.sticky import Sticky
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
 from gvflab.auxiliary.teacher import train_teacher
+from gvflab.auxiliary.visits import Visits
 from gvflab.environments.acrobot import Acrobot
+from gvflab.environments.environment import play
 from gvflab.environments.mountain_car import MountainCar
 from gvflab.environments.tabulated import Tabulated
 from gvflab.errors import UserError
@@ -43,13 +48,15 @@ def test_learned_gvfs_on_empty_are_the_exact_ones(policy, tables):
         v = q.max(1) if policy is Greedy else q.mean(1)
     exact = (v[:, None] if policy is Random else q)[~table.terminal]
 
-    world, agent = Tabulated(table), Agent(COMPILED, EMPTY, Learning(2e-4), epsilon=1.0)
-    budget = Pretraining((0.9,), 100, steps=120_000)
-    result = pretrain(world, policy, NextObservation(world, 8), agent, budget, stream("test"))
+    world, agent = Tabulated(table), Agent(COMPILED, EMPTY, Learning(5e-4), epsilon=1.0)
+    budget = Pretraining((0.9,), 100, steps=80_000)
+    cumulant = NextObservation(world, 8)
+    result = pretrain(world, policy, cumulant, agent, budget, stream("test"), fit_steps=1)
     learned = np.array([result.learner.values(s).copy() for s in np.flatnonzero(~table.terminal)])
     # Knowing only each GVF's mean value would score 1.
     assert np.linalg.norm(learned - exact) / np.linalg.norm(exact - exact.mean((0, 1))) < 0.35
-    assert result.steps == result.visits.sum() == 120_000
+    assert result.steps == result.visits.sum() - result.episodes == 80_000
+    assert 0.9 < result.gvf_fit < 1
 
 
 def test_differences_are_signed_wrapped_or_absolute(tables):
@@ -86,7 +93,7 @@ def test_frozen_features_are_centred_and_unchanged_by_the_main_task(backend):
     before = {name: array.copy() for name, array in weights.items()}
     encode = backend.function(SMALL, weights)
     raw, _ = probe_features(MountainCar(), encode, Probe(400), stream("probe"))
-    world = Encoded(MountainCar(), encode, Centring.of(raw), 3)
+    world = Encoded(MountainCar(), Frozen(encode, Centring.of(raw)), 3)
     features, _ = probe_features(world, lambda x: x, Probe(400), stream("probe"))
     np.testing.assert_allclose(features.mean(0), 0, atol=1e-5)
     assert np.square(features).sum(1).mean() == pytest.approx(9, rel=1e-4)
@@ -112,25 +119,90 @@ def test_a_diverged_run_is_flagged_and_counts_at_the_step_limit():
     assert padded(run, task, lambda: by_chance(MountainCar(), task, stream())) == [(50, -50)] * 4
 
 
-def test_a_teacher_stops_when_solved_and_restarts_when_not(tables):
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_run_on_empty_stays_learned(frozen, tables):
+    world, architecture, resting = Tabulated(tables["empty"]), EMPTY, None
+    if frozen:
+        encode = COMPILED.function(EMPTY, initial_weights(EMPTY, stream("test")))
+        raw, _ = probe_features(world, encode, Probe(2000, 100), stream("probe"))
+        world = Encoded(world, Frozen(encode, Centring.of(raw)), 1)
+        architecture, resting = Architecture(world.shape), world.resting
+
+    def late_steps(learning):
+        agent = Agent(COMPILED, replace(architecture, head=(100, 100)), learning, resting=resting)
+        runs = [q_learning(world, agent, Task(0.99, 100, 400), stream("test", n)) for n in range(3)]
+        return np.array([[episode.steps for episode in run.episodes[200:]] for run in runs])
+
+    assert late_steps(Learning()).mean(axis=1).max() < 12
+    assert late_steps(Learning(target_period=128)).mean() > 24  # What the soft target cures.
+
+
+def test_keeping_a_history_changes_no_number(monkeypatch):
+    def run():
+        agent = Agent(COMPILED, replace(SMALL, head=(8,)))
+        return q_learning(MountainCar(), agent, Task(1, 20, 80), stream("test"))
+
+    watched = run()
+    history = watched.history.columns()
+    np.testing.assert_array_equal(history["episode"], np.arange(2, 81, 2))
+    np.testing.assert_array_equal(history["step"], 20 * history["episode"])
+    assert history["value"][-1] < history["value"][0] - 5  # Every step pays -1.
+    monkeypatch.setattr("gvflab.auxiliary.history.History.note", lambda *_: None)
+    np.testing.assert_equal(run().learner.weights(), watched.learner.weights())
+
+
+def exact_policy(table, epsilon=0):
+    q, world = optimal_action_values(table, 0.99), Tabulated(table)
+    return world, MainTask(Context(world, stream("test"), epsilon, teacher=lambda s: q[s, :, None]))
+
+
+def test_the_exact_policy_takes_five_steps_on_empty(tables):
+    world, policy = exact_policy(tables["empty"])
+    assert evaluate(world, policy.act, Task(0.99, 100, 1), 20, stream()) == [(5, 1)] * 20
+
+
+def test_the_exact_policy_draws_among_the_shortest_paths_of_door_and_key(tables):
+    table = tables["door_key"]
+    graph = np.zeros((len(table.frames),) * 2)
+    graph[np.arange(len(graph))[:, None], table.successor] = 1
+    distance = shortest_path(graph)[:, table.terminal].min(axis=1)
+    _, policy = exact_policy(table)
+    shortest = distance[table.successor] == distance[:, None] - 1
+    assert shortest.sum(axis=1).max() > 1
+    for state in np.flatnonzero(~table.terminal):
+        assert {policy.act(state) for _ in range(40)} == set(np.flatnonzero(shortest[state]))
+
+
+def test_visits_include_an_episodes_last_state(tables):
+    world, policy = exact_policy(tables["empty"])
+    visits = Visits(world)
+    visits.add(list(play(world, policy.act, 100, stream())))
+    assert (visits.states.sum(), visits.taken.sum()) == (6, 5)
+    assert visits.states[world.table.terminal].sum() == 1
+    visits = Visits(MountainCar())
+    visits.add([(np.float32([-1, 0]), 0, -1, np.float32([1, 0]), True)])
+    assert np.argwhere(visits.states).tolist() == [[0, 12], [23, 12]]
+
+
+def test_a_teacher_solves_empty_and_starts_afresh_only_if_it_cannot(tables):
     world, agent = Tabulated(tables["empty"]), Agent(COMPILED, replace(EMPTY, head=(100, 100)))
-    agent = replace(agent, learning=Learning(1.25e-4))
-    teacher = train_teacher(world, agent, Task(0.99, 100, 5000), 7, 9, stream("test"))
-    assert teacher.solved
-    assert teacher.updates < 5 * 5000 * teacher.attempts
-    assert teacher.score < 11  # A random policy takes about 75 steps.
-    impossible = train_teacher(world, agent, Task(0.99, 100, 21), 4, 3, stream("test"))
+    teacher = train_teacher(world, agent, Task(0.99, 100, 200), 7, 3, stream("test"))
+    assert (teacher.solved, teacher.attempts) == (True, 1)
+    assert 5 <= teacher.score <= 7  # A random policy takes about 75 steps.
+    impossible = train_teacher(world, agent, Task(0.99, 100, 3), 4, 3, stream("test"))
     assert (impossible.solved, impossible.attempts) == (False, 4)
 
 
-def test_a_teacher_whose_frozen_policy_fails_has_not_solved_the_task(tables, monkeypatch):
-    scores = iter([90, 30, 60, 10])
+def test_a_teacher_learns_on_and_keeps_its_best_weights(monkeypatch):
+    scores, tried = iter([90, 8, 30, 60, 12]), []
     monkeypatch.setattr("gvflab.auxiliary.teacher.evaluate", lambda *_: [Episode(next(scores), 0)])
-    world, agent = Tabulated(tables["empty"]), Agent(COMPILED, replace(EMPTY, head=(8,)))
-    # With a step limit of 10, every attempt reaches a goal of 10 steps while it learns.
-    failed = train_teacher(world, agent, Task(0.99, 10, 30), 10, 2, stream("test"))
-    assert (failed.solved, failed.attempts, failed.score) == (False, 3, 30)
-    assert train_teacher(world, agent, Task(0.99, 10, 30), 10, 2, stream("test")).solved
+    monkeypatch.setattr(Agent, "frozen_values", lambda *given: tried.append(given[-1]) or print)
+    agent = Agent(COMPILED, replace(SMALL, head=(8,)))
+    teacher = train_teacher(MountainCar(), agent, Task(1, 10, 60), 10, 0, stream("test"))
+    assert teacher.updates == 600 - 31
+    assert teacher.weights is tried[1] is tried[-1]
+    # The score that it was picked by was luck: the one on fresh episodes counts.
+    assert (teacher.score, teacher.solved) == (12, False)
 
 
 class OutOfRange(Random):

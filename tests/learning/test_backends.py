@@ -64,15 +64,19 @@ def compared_to_the_end(
         if min(margins, default=1) < ROUNDING and parted():
             return False
         np.testing.assert_allclose(ours.values(step[0]), reference.values(step[0]), atol=2e-4)
-    for name, expected in reference.weights().items():
-        moved = np.linalg.norm(expected - start[name])
-        assert np.linalg.norm(ours.weights()[name] - expected) <= 0.01 * moved + 1e-7, name
+        if reference.updates % 5 == 0:
+            np.testing.assert_allclose(ours.vitals()[:2], reference.vitals()[:2], 1e-3, 1e-4)
+    networks = (ours._target, reference.target), (ours, reference)
+    for actual, wanted in ((a.weights(), b.weights()) for a, b in networks):
+        for name, expected in wanted.items():
+            moved = np.linalg.norm(expected - start[name])
+            assert np.linalg.norm(actual[name] - expected) <= 0.01 * moved + 1e-7, name
     assert np.abs(reference.weights()[name] - start[name]).max() > 1e-4
     return True
 
 
 # A larger epsilon keeps RMSProp from turning rounding errors in a tiny gradient into full steps.
-SHORT = Learning(2e-4, replay_capacity=50, target_period=7, rmsprop_epsilon=1e-4)
+SHORT = Learning(2e-4, replay_capacity=50, rmsprop_epsilon=1e-4)
 NETWORKS = {
     "mountain_car": ((2,), (), (100, 100)),
     "acrobot": ((7,), (), (100, 100)),
@@ -102,9 +106,68 @@ def test_every_network_of_the_study(name, kind, tables):
     assert_agree(encoder, head, questions, SHORT, 60, frames, resting)
 
 
-def test_the_protocols_own_settings_across_two_target_copies():
+@pytest.mark.parametrize("learning", [Learning(), Learning(target_period=128)])
+def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(learning):
     questions = Questions((1.0,), actions=3)
-    assert_agree(((4,), (), (20,)), (), questions, Learning(), updates=300)
+    assert_agree(((4,), (), (20,)), (), questions, learning, updates=300)
+
+
+def small_learner(backend, learning, weights=None):
+    architecture, rng = Architecture((2,), dense=(4,), head=(1,)), np.random.default_rng(0)
+    problem = Problem(architecture, Questions((0.5,)), learning)
+    return backend.learner(problem, weights or initial_weights(architecture, rng), rng)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("target", "period", "share"),
+    [({}, 3, 0.2), ({"target_lag": 30}, 3, 0.1), ({"target_period": 4}, 4, 1)],
+)
+def test_the_target_follows_its_formula(backend, target, period, share):
+    learner = small_learner(backend, Learning(1e-2, batch_size=1, **target))
+    network = getattr(learner, "target", None) or learner._target
+    expected, state = learner.weights(), np.ones(2, np.float32)
+    for update in range(1, 14):
+        learner.learn(state, 0, 1.0, state, False)
+        for name, online in learner.weights().items():
+            if update % period == 0:
+                expected[name] += share * (online - expected[name])
+            np.testing.assert_allclose(network.weights()[name], expected[name], atol=1e-6)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_vitals_cover_the_updates_since_they_were_last_read(backend):
+    # The value is x + 2y, unit 0 is on with x and unit 1 with y, and two units are dead.
+    weights = {
+        "encoder.layers.0.weight": np.eye(4, 2, dtype=np.float32),
+        "encoder.layers.0.bias": np.zeros(4, np.float32),
+        "head.layers.0.weight": np.float32([[1, 2, 0, 0]]),
+        "head.layers.0.bias": np.zeros(1, np.float32),
+    }
+    learner = small_learner(backend, Learning(0, batch_size=1, replay_capacity=1), weights)
+    x, y = np.eye(2, dtype=np.float32)
+    learner.learn(x, 0, 4.0, x, True)
+    learner.learn(y, 0, 1.0, x, True)
+    assert learner.vitals() == pytest.approx(((9 + 1) / 2, (1 + 2) / 2, 2 / 4))
+    learner.values(x)  # Acting is not training.
+    learner.learn(y, 0, 0.0, x, False)
+    assert learner.vitals() == pytest.approx((1.5**2, 2, 1 / 4))
+    assert np.isnan(learner.vitals()).all()
+
+
+def test_a_soft_target_follows_a_modules_buffers():
+    def encoder(shape):
+        return torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))
+
+    backend, rng = TorchBackend(), np.random.default_rng(0)
+    architecture = Architecture((2,), head=(1,), custom=encoder)
+    problem = Problem(architecture, Questions((0.5,)), Learning(batch_size=2))
+    learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
+    while learner.updates < 3:
+        learner.learn(np.ones(2, np.float32), 0, 1.0, np.ones(2, np.float32), False)
+    online, target = learner.online.encoder[1], learner.target.encoder[1]
+    assert target.num_batches_tracked == 3
+    torch.testing.assert_close(target.running_mean, 0.2 * online.running_mean)
 
 
 widths = st.integers(1, 140)
@@ -117,9 +180,10 @@ widths = st.integers(1, 140)
     batch=st.integers(1, 70),
     actions=st.integers(1, 4),
     signals=st.integers(1, 20),
+    period=st.sampled_from([None, 3]),
 )
-def test_awkward_dense_sizes(inputs, dense, batch, actions, signals):
-    learning = Learning(2e-4, batch, batch + 3, 3, rmsprop_epsilon=1e-4)
+def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
+    learning = Learning(2e-4, batch, batch + 3, period, rmsprop_epsilon=1e-4)
     questions = Questions((0.5, 0.9), signals, actions)
     assert_agree(((inputs,), (), tuple(dense)), (), questions, learning, updates=12)
 
@@ -135,7 +199,7 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals):
 )
 def test_awkward_convolutions(shape, convolutions, width, tabulated):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
-    learning = Learning(2e-4, 5, 8, 3, rmsprop_epsilon=1e-4)
+    learning = Learning(2e-4, 5, 8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
     questions = Questions((0.9,), 2, 3)
     assert_agree(encoder, (), questions, learning, 12, frames if tabulated else None)

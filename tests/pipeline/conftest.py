@@ -1,5 +1,5 @@
 import pytest
-from studies import FIG2, Study, built_once
+from studies import FIG2, UNTUNED, Study, built_once
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +30,7 @@ def whole(tmp_path_factory):
         policies=["sticky", "main_task", "greedy"],
         cumulants=["difference"],
         step_sizes=[5e-4],
+        tasks={"door_key": {"pretrain_step_size": 5e-4}},
         seeds=3,
     )
 
@@ -45,5 +46,5 @@ def tiny(tmp_path):
         cumulants=["observation"],
         baselines=[],
         controls=[],
-        step_sizes=[5e-4],
+        **UNTUNED,
     )

@@ -53,8 +53,8 @@ def visit(browser, results):
 
 def test_the_report_draws_every_figure_and_keeps_labels_as_text(visit):
     page = visit("report.html")
-    assert page.locator("h2").first.inner_text() == "The papers' claims"
-    assert page.locator(".chart svg.marks").count() == 11
+    assert page.locator("h2").first.inner_text() == "Is the agent healthy?"
+    assert page.locator(".chart svg.marks").count() == 12
     assert page.locator("b").count() == 0
     assert HOSTILE in page.locator("table").filter(has_text="its steps").inner_text()
     page.locator("input[name=later]").fill("3")
@@ -120,7 +120,7 @@ def test_a_curve_has_a_tooltip_and_shows_its_lineage(visit):
     assert lineage.is_visible()
     for expected in (
         "door_key/main_task/observation",
-        "teacher/",
+        "pretrain_tuning/",
         "from the sweep",
         "numba",
         "snakemake results",

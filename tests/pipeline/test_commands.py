@@ -36,10 +36,10 @@ def test_the_commands_of_the_how_to(study):
 
 
 def test_audit_follows_a_curve_down_to_its_teacher(small):
-    found = json.loads(small.gvflab("audit", FIG2, "--curve", "Empty/main_task", "--json"))
-    assert list(found["curves"]) == ["empty/main_task/observation"]
+    found = json.loads(small.gvflab("audit", FIG2, "--curve", "Mountain-Car/main_task", "--json"))
+    assert list(found["curves"]) == ["mountain_car/main_task/observation"]
     stages = {node["id"].partition("/")[0] for node in found["artifacts"].values()}
-    assert stages == {*TRAINING, "choice", "grid"}
+    assert stages == set(TRAINING)
     assert found["numbers_recomputed"] > 100
     assert "did you mean" in small.gvflab(
         "audit", FIG2, "--curve", "empty/main_tusk/observation", ok=False
@@ -63,7 +63,7 @@ def test_verify_tells_different_from_not_comparable(study):
     rewrite(
         study,
         "tuning",
-        "mountain_car.scratch.tuning.0",
+        "mountain_car.scratch",
         lambda m: m["code"].update({"gvflab.jit": ""}),
     )
     before, said = study.manifests(), study.gvflab(*verify, ok=False)
@@ -129,6 +129,14 @@ def test_gc_spares_the_full_study_after_a_preset_and_deletes_only_when_told(stud
     assert study.manifests() == full
 
 
+def test_status_of_a_finished_build(small):
+    said = small.gvflab("status")
+    assert "has finished" in said
+    assert re.search(r"run +16 +0", said)
+    assert "Unhealthy on mountain_car: 0 of 4 scratch runs ended having learned." in said
+    assert "The agent is not healthy on mountain_car, empty." in said
+
+
 def test_compare(whole):
     whole = Study(whole.folder)
     whole.env["COLUMNS"] = "60"
@@ -144,6 +152,8 @@ def test_compare_refuses_a_table_of_another_config(whole, tmp_path):
     assert "out of date" in study.gvflab("compare", "greedy", "sticky", ok=False)
 
 
-@pytest.mark.parametrize("command", [("audit", FIG2), ("snapshot", "x"), ("redraw", "x")])
+@pytest.mark.parametrize(
+    "command", [("audit", FIG2), ("snapshot", "x"), ("redraw", "x"), ("status",)]
+)
 def test_nothing_built_yet(tiny, command):
     assert re.search("snakemake|no snapshot", tiny.gvflab(*command, ok=False))

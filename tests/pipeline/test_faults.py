@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -90,6 +91,8 @@ def test_a_second_run_is_refused_and_an_edit_cannot_poison_the_first(tiny, tmp_p
         assert "Another run is using" in tiny.snakemake("train", ok=False)
         assert "Another run is using" in tiny.gvflab("gc", "--delete", ok=False)
         tiny.snakemake("-n", "train")
+        said = tiny.gvflab("status")
+        assert re.search(r"is running.*encoder +0 +3.*About \d+ s left.*Running: enc", said, re.S)
         (tiny.folder / "gate.py").write_text(GATE.replace("return 0", "return 1"))
     finally:
         (tiny.folder / "open").touch()
@@ -109,6 +112,7 @@ def test_a_failed_job_loses_nothing_else(tiny):
     tiny.configure(policies=["wrong", "random"])
     assert "The policy Gate returned [0]" in tiny.snakemake(FIG2, "--keep-going", ok=False)
     assert len(tiny.manifests("run")) == 2
+    assert re.search("has stopped.*Failed: encoder/mountain_car.wrong", tiny.gvflab("status"), re.S)
     assert not (tiny.folder / FIG2).exists()
 
 
@@ -116,7 +120,7 @@ def test_damage_is_named_by_audit_and_mended_by_its_command(study, small):
     run = study.artifact("run", "empty.random.observation.0") / "episodes.parquet"
     weights = study.artifact("encoder", "empty.untrained.1") / "weights.safetensors"
     teacher = study.artifact("teacher", "mountain_car.0") / "weights.safetensors"
-    choice = study.artifact("choice", "mountain_car.scratch") / "manifest.json"
+    choice = study.artifact("tuning", "mountain_car.scratch") / "manifest.json"
     corrupt(run)
     weights.write_bytes(weights.read_bytes()[:100])
     teacher.unlink()

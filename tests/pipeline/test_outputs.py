@@ -1,5 +1,7 @@
 """The tables and figures of the smoke preset."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,17 +10,19 @@ from scipy import stats
 from studies import FIG2
 
 import gvflab
-from gvflab.auxiliary.freezing import Centring, Encoded
+from gvflab.auxiliary.freezing import Encoded
 from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.figures.lines import mean_series
-from gvflab.stages import parts
+from gvflab.stages.frozen import frozen
 from gvflab.store.artifacts import Store
 
 COLUMNS = {
     "curves": "environment policy cumulant encoder seed episode steps return variant step_size "
     "diverged artifact",
+    "training": "environment policy phase encoder seed episode step loss value live_units",
+    "representations": "environment policy encoder gvf_fit aliased_states",
     "costs": "stage environment policy updates seconds backend artifact",
     "plinko": "method alpha beta lambda gamma seed episode error",
     "cartpole": "method seed episode return",
@@ -77,11 +81,26 @@ def test_the_plotted_band_is_the_t_interval_over_encoders(small):
     assert "teachers never solved the task" in str(chart)
 
 
-def test_the_chosen_step_size_is_the_best_on_the_tuning_seeds(small):
-    tuning = {each["name"]: each["facts"]["trials"] for each in small.manifests("tuning").values()}
-    for run in small.manifests("run").values():
-        trials = tuning[run["name"].rpartition(".")[0] + ".tuning.0"]
-        assert run["facts"]["step_size"] == min(trials, key=lambda t: t["score"])["step_size"]
+def test_each_encoder_and_run_takes_the_step_size_that_scored_best_in_tuning(small):
+    every, chosen = small.manifests(), []
+    for each in small.manifests("encoder", "run").values():
+        for link in each["inputs"].get("choice", ()):
+            chosen.append(every[link["id"]]["stage"])
+            best = min(every[link["id"]]["facts"]["sweep"], key=lambda trial: trial["score"])
+            assert each["facts"]["step_size"] == best["step_size"]
+    assert (chosen.count("pretrain_tuning"), chosen.count("tuning")) == (4 * 3, 8 * 2)
+
+
+def test_the_goal_is_visited_and_a_grid_needs_no_teacher(small):
+    assert {each["name"].split(".")[0] for each in small.manifests("teacher").values()} == {
+        "mountain_car"
+    }
+    store = Store(small.store)
+    encoder = store.open(
+        "encoder/" + small.artifact("encoder", "empty.main_task.observation.0").name
+    )
+    terminal = store.inputs(encoder.manifest)["grid"][0].read("table.safetensors")["terminal"]
+    assert encoder.read("visits.safetensors")["visits"][terminal].sum() == 3
 
 
 def test_print_formats(study):
@@ -100,14 +119,53 @@ def test_a_loaded_encoder_gives_the_features_that_the_runs_used(whole):
         inputs["encoder"],
         Tabulated(Table(**inputs["grid"][0].read("table.safetensors"))),
     )
-    centring = Centring(**encoder.read("centring.safetensors"))
-    used = Encoded(world, parts.frozen(encoder, world.shape), centring, 1).frames
+    used = Encoded(world, frozen(encoder.settings, encoder.read, world.shape), 1).frames
 
     module = gvflab.load_encoder("door_key", "greedy", "difference", 1, directory=whole.folder)
     np.testing.assert_allclose(module(torch.tensor(world.frames)), used, atol=1e-3)
     assert not any(parameter.requires_grad for parameter in module.parameters())
     with pytest.raises(UserError, match="did you mean"):
         gvflab.load_encoder("door_key", "gredy", "difference", directory=whole.folder)
+
+
+def test_loaded_agents_and_gvfs_give_the_values_that_they_learned(tiny):
+    task = {"episodes": 200, "step_limit": 100, "pretrain_episodes": 300}
+    tiny.configure(environments=["empty"], policies=["main_task"], baselines=["scratch"], seeds=2)
+    tiny.configure(tasks={"empty": task | {"gvf_discounts": [0, 0.9]}})
+    tiny.snakemake("results/figures/training.html", "results/tables/training.parquet")
+    (grid,) = tiny.manifests("grid")
+    world = Table(**Store(tiny.store).open(grid).read("table.safetensors"))
+    frames, options = torch.tensor(world.frames), {"directory": tiny.folder}
+    for policy in "main_task", "scratch":
+        q = gvflab.load_agent("empty", policy, seed=1, **options)(frames).detach()
+        assert q[world.starts].max() == pytest.approx(0.99**4, abs=0.1)
+        assert not q.equal(gvflab.load_agent("empty", policy, seed=0, **options)(frames))
+    with pytest.raises(UserError, match="has seeds 0 to 1"):
+        gvflab.load_agent("empty", "scratch", seed=2, **options)
+
+    # With a discount of 0, a GVF is the next frame's cell. The first step is mostly forward.
+    predicted = gvflab.load_encoder("empty", "main_task", **options).gvfs(frames[world.starts])
+    ahead = world.frames[world.successor[world.starts[0], 2], 8:32, 8:32]
+    cells = ahead.reshape(6, 4, 6, 12).mean((1, 3)).ravel()
+    assert predicted.shape == (1, 1, 2, 36)
+    np.testing.assert_allclose(predicted[0, 0, 0], cells, atol=0.1)
+
+    rows = table(tiny, "training")
+    assert dict(rows["phase"].value_counts().rows()) == {"pretraining": 40, "main_task": 4 * 40}
+    loss = rows.filter(phase="pretraining")["loss"]
+    assert loss[-1] < loss[0] / 10
+    chart = payload((tiny.folder / "results/figures/training.html").read_text())["charts"][0]
+    np.testing.assert_allclose(chart["datasets"]["panel0"][0]["value"], loss.log10(), rtol=1e-3)
+    log = next(tiny.folder.glob("results/builds/*/run/*.log")).read_text()
+    assert re.search(r"episode 200, recent steps \d", log)
+
+
+def test_a_wrecked_encoder_is_named(tiny):
+    tiny.configure(tasks={"mountain_car": {"pretrain_step_size": 10, "pretrain_episodes": 50}})
+    tiny.snakemake()
+    named = "Encoders with constant features: random/observation 2 of 2."
+    assert named in " ".join(panel_notes(tiny, "fig2"))
+    assert named in tiny.gvflab("status")
 
 
 def test_the_torch_back_end_runs_the_pipeline(tiny):
@@ -118,7 +176,11 @@ def test_the_torch_back_end_runs_the_pipeline(tiny):
 
 def test_divergence_is_plotted_and_counted(tiny):
     tiny.configure(step_sizes=[1e30], seeds=2, plinko={"alpha": 50, "sweep": {"alpha": [50]}})
-    tiny.snakemake(FIG2, "results/figures/pf_fig2a.html")
+    tiny.configure(pretrain_step_sizes=[1e29, 1e30])
+    tiny.snakemake(*(f"results/figures/{name}.html" for name in ("fig2", "pf_fig2a", "training")))
+    assert "Encoders that diverged: random/observation 1 of 1" in " ".join(
+        panel_notes(tiny, "fig2")
+    )
     assert "Runs that diverged: random 2" in " ".join(panel_notes(tiny, "fig2"))
     assert "TD(λ): 3 of 3 diverged." in " ".join(panel_notes(tiny, "pf_fig2a"))
 

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 import torch
-from studies import FIG2, ROOT, TRAINING, Study
+from studies import FIG2, ROOT, TRAINING, UNTUNED, Study
 
 import gvflab
 from gvflab.figures.embedded import payload
@@ -22,7 +22,7 @@ EXPECTED = {
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_example(name, tmp_path):
-    study = Study.create(tmp_path / "study", seeds=1, step_sizes=[5e-4])
+    study = Study.create(tmp_path / "study", seeds=1, **UNTUNED)
     command = shlex.split((ROOT / f"examples/{name}.yaml").read_text().splitlines()[0][2:])
     shorter = ["--config", "tasks={corridor: {episodes: 3, pretrain_episodes: 2}}"]
     study.run(*command, *shorter if name == "encoder" else [])
@@ -35,10 +35,10 @@ def test_example(name, tmp_path):
         assert len(study.manifests("encoder")) == 4
     if name == "encoder":
         options = {"variant": "encoder=smooth", "directory": study.folder}
-        assert gvflab.load_encoder("corridor", "random", **options)(torch.zeros(5, 1)).shape == (
-            5,
-            64,
-        )
+        seen = torch.zeros(5, 1)
+        assert gvflab.load_encoder("corridor", "random", **options)(seen).shape == (5, 64)
+        for policy in "random", "scratch":
+            assert gvflab.load_agent("corridor", policy, **options)(seen).shape == (5, 2)
     if name == "gymnasium":
         returns = gvflab.load_curves("cartpole-v1", directory=study.folder)
         assert (returns["return"] == returns["steps"]).all()

@@ -73,9 +73,10 @@ def test_tuning_settings_spare_every_encoder(study, change):
 
 
 def test_main_task_episodes_spare_the_encoders_that_need_no_teacher(study):
-    expected = names(study, "teacher", "tuning", "run", having="empty.")
-    expected |= names(study, "encoder", having="empty.main_task")
-    assert study.would_run("--config", "tasks={empty: {episodes: 5}}", stages=TRAINING) == expected
+    expected = names(study, "teacher", "tuning", "run")
+    expected |= names(study, "pretrain_tuning", "encoder", having="mountain_car.main_task")
+    change = "tasks={empty: {episodes: 5}, mountain_car: {episodes: 5}}"
+    assert study.would_run("--config", change, stages=TRAINING) == expected
 
 
 def test_a_pretraining_setting_spares_baselines_and_other_environments(study):

@@ -6,7 +6,7 @@ from studies import FIG2, ROOT
 
 from gvflab.config.parsing import parse
 from gvflab.config.study import Config
-from gvflab.config.tasks import Task
+from gvflab.config.tasks import Judge, Task
 from gvflab.errors import UserError
 from gvflab.plan.outputs import Plan
 from gvflab.plan.reading import read_config
@@ -40,9 +40,8 @@ def test_config_yaml_spells_out_the_defaults():
 
 def test_every_setting_is_documented():
     text = (ROOT / "docs/configuration.md").read_text()
-    assert not [
-        name for name in (*Config.model_fields, *Task.model_fields) if f"`{name}`" not in text
-    ]
+    names = (*Config.model_fields, *Task.model_fields, *Judge.model_fields)
+    assert not [name for name in names if f"`{name}`" not in text]
 
 
 @pytest.mark.parametrize(
@@ -106,6 +105,9 @@ def test_a_resolved_config_reads_back_as_itself(tmp_path):
         ("backend: jax", "'auto', 'compiled' or 'torch'"),
         ("{backend: compiled, device: cuda}", "use backend: auto"),
         ("batch_size: 64\nreplay_capacity: 10", "raise the capacity"),
+        ("target_lag: 2", "target_lag = 2: should be greater than or equal to 3"),
+        ("{target_lag: 30, target_period: 8}", "is for a soft target, but target_period = 8"),
+        ("tasks: {empty: {judge: {seed: 1}}}", "tasks.empty.judge.seed = 1.*did you mean seeds"),
         ("labels: {gredy: x}", "did you mean greedy"),
         ("plinko: {lamda: 1}", "did you mean lambda"),
         ("sweep: {stickyness: [0.5]}", "did you mean stickiness"),

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from gvflab.config.parsing import parse
+from gvflab.learners.learner import Learning
 from gvflab.plan.outputs import Plan
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
@@ -13,19 +14,21 @@ from gvflab.store.recipe import with_ancestors
 COMMON = "arrays errors stages.contract stages.parts auxiliary.agent auxiliary.policies.policy "
 COMMON += "environments.checked environments.environment environments.tabulated "
 COMMON += "learners.architecture learners.learner learners.replay "
-KERNELS = "affine backend layout network passes patches readout strips update vector views"
-TRAINING = (
-    COMMON + "jit progress streams " + " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
-)
-MAIN_TASK = f"{TRAINING} stages.main_task auxiliary.control auxiliary.freezing"
+KERNELS = "affine backend layout network passes patches readout strips target update vector views"
+TRAINING = COMMON + "jit progress streams auxiliary.history "
+TRAINING += " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
+MAIN_TASK = f"{TRAINING} stages.main_task stages.frozen auxiliary.control auxiliary.freezing"
+TUNING = f"{MAIN_TASK} stages.choosing auxiliary.tuning"
+ENCODER = f"{TRAINING} stages.encoder auxiliary.freezing auxiliary.pretraining auxiliary.visits "
+ENCODER += "auxiliary.exact auxiliary.fit auxiliary.cumulants.cumulant "
+ENCODER += "auxiliary.cumulants.difference auxiliary.policies.main_task"
 CLOSURES = {
     "grid": f"{COMMON} environments.empty environments.enumeration environments.grid_world "
     "environments.registered",
     "teacher": f"{TRAINING} auxiliary.control auxiliary.teacher",
-    "encoder": f"{TRAINING} auxiliary.freezing auxiliary.pretraining auxiliary.visits "
-    "auxiliary.cumulants.cumulant auxiliary.cumulants.difference auxiliary.policies.main_task",
-    "tuning": MAIN_TASK,
-    "choice": "stages.contract",
+    "pretrain_tuning": f"{TUNING} {ENCODER}",
+    "encoder": ENCODER,
+    "tuning": TUNING,
     "run": MAIN_TASK,
 }
 
@@ -37,11 +40,15 @@ def recipes(**settings):
 
 def test_each_stages_closure():
     found = recipes(
-        environments="empty", policies="main_task", cumulants="difference", baselines=[]
+        environments=["empty", "acrobot"],
+        policies="main_task",
+        cumulants="difference",
+        baselines=[],
     )
     assert {recipe.stage for recipe in found} == CLOSURES.keys()
     for recipe in found:
         expected = {*CLOSURES[recipe.stage].split(), f"stages.{recipe.stage}"}
+        expected |= {"environments.acrobot"} if recipe.name.startswith("acrobot") else set()
         assert {name.removeprefix("gvflab.") for name in recipe.code} == expected
 
 
@@ -52,8 +59,64 @@ def test_a_sweep_shares_what_its_values_have_in_common():
     plain = {recipe.id for recipe in recipes()}
     assert not new({"stickiness": [0.9]})
     assert {r.settings["identity"]["policy"] for r in new({"stickiness": [0.5]})} == {"sticky"}
-    assert {r.stage for r in new({"centring": [False]})} == {"tuning", "choice", "run"}
+    assert {r.stage for r in new({"centring": [False]})} == {"tuning", "run"}
     assert {r.name.split(".")[0] for r in new({"tasks.empty.dense": [[8]]})} == {"empty"}
+
+
+def changed(**settings):
+    before = {recipe.id for recipe in recipes()}
+    return [recipe for recipe in recipes(**settings) if recipe.id not in before]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"head": [8]},
+        {"centring": False},
+        {"step_sizes": [1e-3, 1e-2]},
+        {"tuning_seeds": 9},
+        {"tasks": {"empty": {"feature_norm": 2, "step_size_scale": 2, "episodes": 9}}},
+    ],
+)
+def test_a_change_to_phase_2_retrains_no_reported_encoder_that_needs_no_teacher(change):
+    found = changed(**change)
+    assert found
+    for recipe in found:
+        if recipe.stage in ("pretrain_tuning", "encoder") and ".tuning." not in recipe.name:
+            assert "teacher" in recipe.inputs
+
+
+@pytest.mark.parametrize(
+    "change", [{"pretrain_step_sizes": [1e-3, 1e-2]}, {"tasks": {"empty": {"judge": {"seeds": 9}}}}]
+)
+def test_pretraining_is_tuned_again_without_touching_a_baseline(change):
+    found = changed(**change)
+    assert {recipe.stage for recipe in found} == {"pretrain_tuning", "encoder", "tuning", "run"}
+    assert all("cumulant" in recipe.settings["identity"] for recipe in found)
+
+
+def test_a_fixed_pretraining_step_size_is_not_tuned():
+    found = recipes(environments="empty", tasks={"empty": {"pretrain_step_size": 1e-3}})
+    assert "pretrain_tuning" not in {recipe.stage for recipe in found}
+    assert {r.settings["step_size"] for r in found if "pretraining" in r.settings} == {1e-3}
+
+
+def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
+    def reported(some):
+        return {r.name for r in some if r.settings.get("identity", {}).get("stream") == "reported"}
+
+    found = changed(stream="fresh")
+    assert {recipe.name for recipe in found} == reported(recipes())
+    assert {recipe.settings["identity"]["salt"] for recipe in found} == {"fresh"}
+    assert {r.name.split(".")[0] for r in changed(tasks={"acrobot": {"stream": 2}})} == {"acrobot"}
+    salted = [r for r in recipes(studies="predecessor", stream=1) if "salt" in r.settings]
+    assert {recipe.stage for recipe in salted} == {"plinko", "plinko_trials", "cartpole"}
+
+
+def test_a_target_period_keeps_its_hard_copies_everywhere():
+    for recipe in recipes(target_period=128):
+        if learning := recipe.settings.get("learning"):
+            assert Learning(**learning).target_move == (128, 1)
 
 
 def test_the_back_end_and_device_are_in_the_key():

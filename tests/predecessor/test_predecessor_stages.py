@@ -36,6 +36,20 @@ def test_methods_share_trajectories_and_seeds_do_not():
     assert ours[299] != ours[599]
 
 
+def test_a_salt_gives_other_episodes():
+    sweeps = {"method": "td_lambda", "points": [DEFAULTS], "seeds": 1, "episodes": 50}
+    runs = {"method": "q_lambda", "episodes": 9, "seeds": [0], "agent": AGENT}
+    choice = {"choice": SimpleNamespace(facts={"chosen": {"alpha": 1}})}
+    cases = (
+        (plinko, sweeps, {}),
+        (plinko_trials, DEFAULTS | {"trials": 3}, {}),
+        (cartpole, runs, choice),
+    )
+    for stage, settings, inputs in cases:
+        plain, salted = (built(stage, settings | x, **inputs).table for x in ({}, {"salt": "x"}))
+        assert not plain.equals(salted)
+
+
 def test_more_seeds_and_episodes_extend_the_curves():
     short = sweep("td_pr_listed", [DEFAULTS], seeds=1, episodes=100).table
     assert short.equals(sweep("td_pr_listed", [DEFAULTS]).table.head(100))

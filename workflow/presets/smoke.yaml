@@ -3,13 +3,20 @@ seeds: 4
 seeds_per_encoder: 2
 tuning_seeds: 1
 step_sizes: [5.0e-4, 2.0e-3]
+pretrain_step_sizes: [1.25e-4, 5.0e-4]
 probe_size: 200
 teacher_restarts: 0
 tasks:
   mountain_car: &tiny
-    {episodes: 4, step_limit: 40, pretrain_episodes: 3, pretrain_step_limit: 40, learned_at: 20}
+    episodes: 4
+    step_limit: 40
+    solved_at: 20
+    learned_at: 20
+    pretrain_episodes: 3
+    pretrain_step_limit: 40
+    judge: {episodes: 2, seeds: 1}
   acrobot: *tiny
-  empty: {<<: *tiny, step_size_scale: 1}
+  empty: *tiny
   door_key: *tiny
   others: *tiny
 plinko: {seeds: 3, episodes: 50, trials: 3}

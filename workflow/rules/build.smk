@@ -1,5 +1,6 @@
 # Check the config before any job starts, and take the lock when the first one does.
 
+import os
 import sys
 
 from gvflab.errors import UserError
@@ -25,7 +26,9 @@ build = plainly(Build)(config) if workflow.is_main_process else StartedBuild()
 
 
 onstart:
-    plainly(Build.start)(build)
+    allowed = workflow.resource_settings
+    slots = min(allowed.cores, os.cpu_count()) if workflow.local_exec else allowed.nodes
+    plainly(build.start)(slots)
     # Snakemake 9.27's rate limiter leaves one more polling loop behind after each job. By the
     # hundredth job they take a quarter of a core, and local jobs need no rate limit.
     if workflow.local_exec:

@@ -6,8 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from gvflab.analysis.diagnostics import optimal_action_values
 from gvflab.arrays import Array
+from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.environments.tabulated import Table
 from gvflab.predecessor.linear import td_lambda, td_pf
 from gvflab.predecessor.prediction import Parameters

@@ -68,6 +68,12 @@ class Curve:
         """Over the last tenth of the episodes."""
         return np.asarray(self.values[:, -ceil(self.values.shape[1] / 10) :].mean(axis=1))
 
+    @property
+    def tenths(self) -> list[float]:
+        """The mean over all runs in each tenth of the episodes."""
+        backward = np.array_split(self.values.mean(axis=0)[::-1], min(10, self.values.shape[1]))
+        return [float(part.mean()) for part in reversed(backward)]
+
     def not_learned(self, task: Mapping[str, Any], chance: float | None) -> int:
         """The runs that diverged, or did not end better than the task's `learned_at`."""
         bar = task["learned_at"]

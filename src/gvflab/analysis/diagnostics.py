@@ -3,7 +3,6 @@
 import numpy as np
 
 from gvflab.arrays import Array
-from gvflab.environments.tabulated import Table
 
 MEASURES = {
     "coverage": "States visited",
@@ -13,6 +12,8 @@ MEASURES = {
     "sparsity": "Sparsity",
     "dynamics_awareness": "Dynamics awareness",
     "value_fit": "Fit of optimal values (R²)",
+    "gvf_fit": "Fit of its GVFs (R²)",
+    "aliased_states": "States that share their features",
 }
 
 
@@ -40,12 +41,10 @@ def of_features(features: Array, successors: Array, rng: np.random.Generator) ->
     }
 
 
-def optimal_action_values(table: Table, discount: float) -> Array:
-    """By value iteration. No best path is longer than there are states."""
-    q = np.zeros(table.successor.shape)
-    for _ in table.terminal:
-        q = table.reward + discount * np.where(table.terminal, 0, q.max(axis=1))[table.successor]
-    return q
+def aliased_states(features: Array) -> int:
+    """How many rows equal another. No head can tell those states apart."""
+    _, counts = np.unique(features, axis=0, return_counts=True)
+    return int(counts[counts > 1].sum())
 
 
 def value_fit(features: Array, values: Array) -> float:

@@ -22,15 +22,21 @@ def summary(manifest: Manifest) -> str:
     known = {**manifest["settings"], **manifest["facts"]}
     parts = [
         f"{name.replace('_', ' ')} {_brief(known[name])}"
-        for name in ("seeds", "step_size", "chosen", "steps", "attempts", "score")
+        for name in ("seeds", "step_size", "chosen", "steps", "attempts", "gvf_fit", "score")
         if known.get(name) is not None
     ]
     if "sweep" in known:
-        scores = (f"{trial['step_size']:g}: {trial['score']:.4g}" for trial in known["sweep"])
+        scores = (f"{trial['step_size']:g}: {trial_score(trial)}" for trial in known["sweep"])
         parts.append(f"from the sweep ({', '.join(scores)})")
     flags = {"at the grid's edge": known.get("at_edge"), "diverged": known.get("diverged")}
+    flags["constant features"] = known.get("constant")
     flags["never solved the task"] = known.get("solved") is False
     return ", ".join(parts + [flag for flag, raised in flags.items() if raised])
+
+
+def trial_score(trial: Manifest) -> str:
+    """Of one candidate in a sweep of step sizes."""
+    return f"{'worse than ' if trial.get('stopped') else ''}{trial['score']:.4g}"
 
 
 def _brief(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from gvflab.analysis.curves import Curve, Identity
-from gvflab.store.manifest import Manifest, ancestors
+from gvflab.store.manifest import Manifest, ancestors, key_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,13 @@ class Results:
     def ancestors(self, keys: Iterable[str]) -> dict[str, Manifest]:
         return ancestors(keys, self.manifests)
 
-    def behind(self, curve: Curve, stage: str) -> list[Manifest]:
-        """The artifacts of one stage that a curve depends on."""
-        return [each for each in self.ancestors(curve.artifacts).values() if each["stage"] == stage]
+    def inputs(self, curve: Curve, *roles: str) -> list[Manifest]:
+        """From a curve's runs, follow inputs of these roles, such as "encoder", then "choice"."""
+        found = {key: self.manifests[key] for key in curve.artifacts}
+        for role in roles:
+            links = (link for each in found.values() for link in each["inputs"].get(role, ()))
+            found = {(key := key_of(link["id"])): self.manifests[key] for link in links}
+        return list(found.values())
 
     def not_learned(self, curve: Curve) -> int:
         run = self.manifests[curve.artifacts[0]]

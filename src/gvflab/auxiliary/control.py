@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.history import History
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.environment import Act, Environment, play
 from gvflab.learners.learner import DivergenceError, Learner, Questions
 from gvflab.progress import Progress
 
-CHANCE_EPISODES = 20
+CHANCE_EPISODES = RECENT_EPISODES = 20
 
 
 class Episode(NamedTuple):
@@ -34,13 +35,15 @@ class Task:
     def score(self, episodes: Sequence[Episode]) -> float:
         return fmean(e.steps if self.metric == "steps" else e.total_reward for e in episodes)
 
-    def reaches(self, score: float, goal: float) -> bool:
-        return score <= goal if self.metric == "steps" else score >= goal
+    def cost(self, score: float) -> float:
+        """The score with the sign that makes lower better."""
+        return score if self.metric == "steps" else -score
 
 
 @dataclass
 class Run:
     learner: Learner
+    history: History
     episodes: list[Episode] = field(default_factory=list)
     diverged: bool = False
 
@@ -50,14 +53,17 @@ def q_learning(
     agent: Agent,
     task: Task,
     rng: np.random.Generator,
-    stop: Callable[[Sequence[Episode]], bool] = lambda episodes: False,
+    stop: Callable[[Run], bool] = lambda run: False,
 ) -> Run:
     """Learn until the task's episodes run out, `stop` says so, or the values diverge."""
     learner = agent.learner(environment, task.questions(environment), rng)
     act = EpsilonGreedy(Context(environment, rng, agent.epsilon), learner.values).act
-    run, progress = Run(learner), Progress()
+    run = Run(learner, History(learner))
+    progress = Progress(
+        lambda: f"recent {task.metric} {task.score(run.episodes[-RECENT_EPISODES:]):.4g}"
+    )
     try:
-        while len(run.episodes) < task.episodes and not stop(run.episodes):
+        while len(run.episodes) < task.episodes and not stop(run):
             steps, total_reward = 0, 0.0
             for s, a, reward, s_next, terminal in play(environment, act, task.step_limit, rng):
                 learner.learn(s, a, reward, s_next, terminal)
@@ -65,6 +71,7 @@ def q_learning(
                 total_reward += reward
             run.episodes.append(Episode(steps, total_reward))
             done = len(run.episodes)
+            run.history.note(done, done / task.episodes)
             progress.report(done, learner.replay.added, done / task.episodes)
     except DivergenceError:
         run.diverged = True

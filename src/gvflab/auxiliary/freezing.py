@@ -71,13 +71,17 @@ class Centring:
         return self.mean, norm / spread if spread > 0 else 1.0
 
 
+@dataclass(frozen=True)
+class Frozen:
+    encode: Encode
+    centring: Centring
+
+
 class Encoded(Environment):
     """A task whose observations are a frozen encoder's centred features."""
 
-    def __init__(
-        self, inner: Environment, encode: Encode, centring: Centring, norm: float | None
-    ) -> None:
-        self._inner, self._encode = inner, encode
+    def __init__(self, inner: Environment, encoder: Frozen, norm: float | None) -> None:
+        self._inner, self._encode, centring = inner, encoder.encode, encoder.centring
         self._shift, scale = centring.shift_and_scale(norm)
         self._scale = np.float32(scale)
         self.actions, self.shape = inner.actions, self._shift.shape

@@ -7,11 +7,14 @@ from functools import cache
 import numpy as np
 
 from gvflab.arrays import Array, Observation
+from gvflab.auxiliary import fit
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.cumulants.cumulant import Cumulant
+from gvflab.auxiliary.history import History
 from gvflab.auxiliary.policies.policy import Context, Policy, Values
-from gvflab.auxiliary.visits import count_visits
+from gvflab.auxiliary.visits import Visits
 from gvflab.environments.environment import Environment, play
+from gvflab.environments.tabulated import Tabulated
 from gvflab.errors import UserError
 from gvflab.learners.learner import DivergenceError, Learner, Questions
 from gvflab.progress import Progress
@@ -32,10 +35,12 @@ class Pretraining:
 @dataclass
 class Pretrained:
     learner: Learner
+    history: History
     visits: Array
     episodes: int = 0
     steps: int = 0
     diverged: bool = False
+    gvf_fit: float | None = None
 
 
 def pretrain(
@@ -46,7 +51,9 @@ def pretrain(
     budget: Pretraining,
     rng: np.random.Generator,
     teacher: Values | None = None,
+    fit_steps: int = 0,
 ) -> Pretrained:
+    """With `fit_steps`, measure the GVFs' fit at the end: on that many, if there is no table."""
     policy = make_policy(
         Context(environment, rng, agent.epsilon, lambda seen: learner.values(seen), teacher)
     )
@@ -56,25 +63,36 @@ def pretrain(
     questions = Questions(budget.discounts, count, heads, policy.backup or "max")
     learner = agent.learner(environment, questions, rng)
 
-    result, progress = Pretrained(learner, count_visits(environment, [])), Progress()
+    visits = Visits(environment)
+    result = Pretrained(learner, History(learner), visits.states)
+    progress = Progress(lambda: f"recent loss {result.history.latest.loss:.3g}")
     while budget.share_done(result.episodes, result.steps) < 1 and not result.diverged:
         policy.start(result.episodes)
         limit = min(budget.step_limit, budget.steps - result.steps if budget.steps else np.inf)
-        visited = []
+        path = []
         try:
-            for s, a, _, s_next, terminal in play(environment, act, int(limit), rng):
-                visited.append(s)
+            for transition in play(environment, act, int(limit), rng):
+                path.append(transition)
+                s, a, _, s_next, terminal = transition
                 learner.learn(s, a if policy.backup else 0, signals(s, a, s_next), s_next, terminal)
         except DivergenceError:
             if not np.isfinite(learner.replay.cumulants).all():
                 name = type(cumulant).__name__
                 raise UserError(f"The cumulant {name} returned NaN or infinity.") from None
             result.diverged = True
-        result.visits += count_visits(environment, visited)
+        visits.add(path)
         result.episodes += 1
-        result.steps += len(visited)
+        result.steps += len(path)
         done = budget.share_done(result.episodes, result.steps)
+        result.history.note(result.episodes, done)
         progress.report(result.episodes, result.steps, done)
+
+    if fit_steps and not result.diverged:
+        result.gvf_fit = (
+            fit.against_exact_values(learner, policy, signals, environment.table, visits.taken)
+            if isinstance(environment, Tabulated)
+            else fit.against_returns(learner, policy, signals, budget.step_limit, fit_steps)
+        )
     return result
 
 
@@ -97,7 +115,7 @@ def _checked(policy: Policy) -> Callable[[Observation], int]:
 
 def _signals(
     environment: Environment, cumulant: Cumulant, rng: np.random.Generator
-) -> tuple[Callable[[Observation, int, Observation], Array], int]:
+) -> tuple[fit.Signals, int]:
     """The cumulant as a checked function of the environment's observations, and its length."""
     first = environment.array(environment.reset(rng))
     count = np.size(cumulant(first, 0, environment.array(environment.step(0)[0])))

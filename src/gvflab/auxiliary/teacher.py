@@ -1,20 +1,17 @@
 """The teacher: an end-to-end Q-learner whose frozen policy is the main-task policy."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from gvflab.arrays import Weights
 from gvflab.auxiliary.agent import Agent
-from gvflab.auxiliary.control import Episode, Task, evaluate, q_learning
+from gvflab.auxiliary.control import Run, Task, evaluate, q_learning
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.environment import Environment
 
-SOLVED_OVER = 20
-EVALUATION_EPISODES = 100
-SLACK = 0.5
-"""The share of the goal by which the frozen policy may fall short of it."""
+CHECK_PERIOD = CHECK_EPISODES = 20
+FINAL_EPISODES = 100
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Teacher:
     attempts: int
     updates: int
     score: float
-    """Of the frozen ε-greedy policy."""
+    """Of the frozen ε-greedy policy, on other episodes than those that it was picked on."""
 
 
 def train_teacher(
@@ -36,30 +33,39 @@ def train_teacher(
     restarts: int,
     rng: np.random.Generator,
 ) -> Teacher:
-    """Learn until the goal is reached, and keep the policy if it is still good once frozen.
+    """Learn for all of the task's episodes, and keep the weights that did best when frozen.
 
-    A learner escapes its own loops by learning, which a frozen policy cannot. If the frozen policy
-    fails, or the episodes run out, start afresh, up to `restarts` times; then keep the best.
+    A learner escapes its own loops by learning, which a frozen policy cannot, so only frozen
+    scores count. Start afresh, up to `restarts` times, only if even the best misses the goal.
     """
+    best: list[tuple[float, Weights]] = []
 
-    def reached(episodes: Sequence[Episode]) -> bool:
-        if goal is None or len(episodes) < SOLVED_OVER:
-            return False
-        return task.reaches(task.score(episodes[-SOLVED_OVER:]), goal)
+    def frozen_score(weights: Weights, episodes: int) -> float:
+        values = agent.frozen_values(environment, weights)
+        policy = EpsilonGreedy(Context(environment, rng, agent.epsilon), values)
+        return task.score(evaluate(environment, policy.act, task, episodes, rng))
 
-    def attempt() -> Teacher:
-        run = q_learning(environment, agent, task, rng, reached)
-        policy = EpsilonGreedy(Context(environment, rng, agent.epsilon), run.learner.values)
-        score = task.score(evaluate(environment, policy.act, task, EVALUATION_EPISODES, rng))
+    def keep_if_best(weights: Weights) -> None:
+        cost = task.cost(frozen_score(weights, CHECK_EPISODES))
+        if not best or cost < best[0][0]:
+            best[:] = [(cost, weights)]
+
+    def check(run: Run) -> bool:
+        if len(run.episodes) % CHECK_PERIOD == 0:
+            keep_if_best(run.learner.weights())
+        return False
+
+    attempts = updates = 0
+    while True:
+        run = q_learning(environment, agent, task, rng, check)
+        attempts, updates = attempts + 1, updates + run.learner.updates
+        if not run.diverged:
+            keep_if_best(run.learner.weights())
+        weights = best[0][1]
+        score = frozen_score(weights, FINAL_EPISODES)
         if goal is None:
             solved = False if run.diverged else None
         else:
-            solved = reached(run.episodes) and worse * (score - goal) <= SLACK * abs(goal)
-        return Teacher(run.learner.weights(), solved, 1, run.learner.updates, score)
-
-    worse = 1 if task.metric == "steps" else -1
-    tried = [attempt()]
-    while tried[-1].solved is False and len(tried) <= restarts:
-        tried.append(attempt())
-    best = min(tried, key=lambda teacher: (teacher.solved is False, worse * teacher.score))
-    return replace(best, attempts=len(tried), updates=sum(teacher.updates for teacher in tried))
+            solved = task.cost(score) <= task.cost(goal)
+        if solved is not False or attempts > restarts:
+            return Teacher(weights, solved, attempts, updates, score)

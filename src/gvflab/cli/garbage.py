@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 
 from gvflab.cli import snapshots
-from gvflab.cli.why import duration
+from gvflab.cli.estimates import duration
 from gvflab.config.study import Config
 from gvflab.layout import BUILDS, RECEIPTS, STORE
 from gvflab.plan.build import lock

@@ -116,6 +116,15 @@ def why(
 
 
 @app.command()
+def status(directory: Folder = None) -> None:
+    """Say how far the latest build is, the time left, and what looks unhealthy so far."""
+    from gvflab.cli.status import Status
+
+    _enter(directory)
+    _print(Status().lines())
+
+
+@app.command()
 def snapshot(
     name: str,
     replace: Annotated[bool, typer.Option(help="Overwrite a snapshot of this name.")] = False,

@@ -25,19 +25,23 @@ ORDER = ("id", "key", "stage", "name", "settings", "inputs")
 @dataclass(frozen=True)
 class Comparison:
     recorded: Manifest
-    repeated: Manifest
+    repeated: Manifest | None
+    """None if the code has changed so much that it no longer takes the recorded settings."""
     obstacles: list[str]
     """Why the bits need not be equal."""
 
     @property
     def identical(self) -> bool:
-        return all(self.recorded[part] == self.repeated[part] for part in ("files", "facts"))
+        repeated = self.repeated or {}
+        return all(self.recorded[part] == repeated.get(part) for part in ("files", "facts"))
 
     @property
     def failed(self) -> bool:
         return not self.identical and not self.obstacles
 
     def __str__(self) -> str:
+        if self.repeated is None:
+            return f"{self.recorded['id']}: cannot be trained again ({'; '.join(self.obstacles)})"
         then, now = (each["facts"].get("score") for each in (self.recorded, self.repeated))
         scores = "it has no score" if then is None else f"score {then:.6g} then, {now:.6g} now"
         if self.obstacles:
@@ -77,13 +81,18 @@ class _Bench:
         shutil.rmtree(self.folder / recorded["id"], ignore_errors=True)
         files.write_json(self.folder / "job.json", job)
         arguments = [str(self.folder / name) for name in ("job.json", "job.log")]
-        if subprocess.run([sys.executable, "-P", "-m", "gvflab.stages.job", *arguments]).returncode:
-            raise UserError(f"{recorded['id']} could not be trained again.")
+        command = [sys.executable, "-P", "-m", "gvflab.stages.job", *arguments]
+        done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+        if edited := sorted({name for name, _ in recorded["code"].items() ^ code.items()}):
+            more = f" and {len(edited) - 3} more modules" * (len(edited) > 3)
+            obstacles.append(f"code changed in {', '.join(edited[:3])}{more}")
+        if done.returncode and obstacles:
+            return Comparison(recorded, None, obstacles)
+        if done.returncode:
+            raise UserError(f"{done.stderr}{recorded['id']} could not be trained again.")
         repeated = Store(self.folder).open(recorded["id"]).manifest
 
         then, now = recorded["provenance"], repeated["provenance"]
-        if edited := sorted({name for name, _ in recorded["code"].items() ^ code.items()}):
-            obstacles.append(f"code changed in {', '.join(edited)}")
         if then["cpu"] != now["cpu"]:
             obstacles.append(f"CPU type {then['cpu']} then, {now['cpu']} now")
         for name in ("python", *provenance.AFFECT_BITS):

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from gvflab.config.names import BUILT_IN, name_of
 from gvflab.config.predecessor import CartPole, Combination, Plinko, PlinkoSweep
 from gvflab.config.study import Config
-from gvflab.config.tasks import Task
+from gvflab.config.tasks import Judge, Task
 from gvflab.config.values import Model, merged, nearest, plain
 from gvflab.errors import UserError
 
@@ -43,6 +43,7 @@ def _explain(problem: ErrorDetails) -> str:
         models: dict[Any, type[Model]] = {"tasks": Task, "plinko": Plinko, "cartpole": CartPole}
         models["combination"] = Combination
         model = PlinkoSweep if where[1:-1] == ("sweep",) else models.get(where[0], Config)
+        model = Judge if model is Task and len(where) == 4 else model
         known = [field.alias or name for name, field in model.model_fields.items()]
         remedy = f"unknown key; {nearest(where[-1], known)}"
         if model is Config and where[0] in Task.model_fields:
@@ -103,6 +104,7 @@ def _paths(config: Config, setting: str) -> list[tuple[str, ...]]:
     }
     nested: list[tuple[str, ...]] = [("tasks", task, name) for task in tasks for name in of_task]
     nested += [("tasks", t, "arguments", name) for t in tasks for name in config.tasks[t].arguments]
+    nested += [("tasks", task, "judge", name) for task in tasks for name in Judge.model_fields]
     nested += [
         ("options", owner, name) for owner, given in config.options.items() for name in given
     ]

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from gvflab.config.values import Count, Distinct, Fraction, Model, Positive, Seeds, Width
+from gvflab.config.values import Count, Distinct, Fraction, Grid, Model, Positive, Seeds, Width
 
 
 class PlinkoSweep(Model):
@@ -41,7 +41,7 @@ class CartPole(Model):
     seeds: Seeds = 30
     tuning_seeds: Seeds = 10
     episodes: Count = 500
-    alphas: Annotated[Distinct[Positive], AfterValidator(sorted)] = [0.7, 1, 1.4, 2, 2.8, 4]
+    alphas: Grid = [0.7, 1, 1.4, 2, 2.8, 4]
     beta: Positive = 0.1
     lambda_: Fraction = Field(default=0.9, alias="lambda")
     gamma: Fraction = 0.99
@@ -59,7 +59,7 @@ class Combination(Model):
     """TD(λ) against TD-PF on Door & Key's frozen features."""
 
     episodes: Annotated[Count, Field(le=20_000)] = 200
-    alphas: Annotated[Distinct[Positive], AfterValidator(sorted)] = [0.003, 0.01, 0.03, 0.1, 0.3, 1]
+    alphas: Grid = [0.003, 0.01, 0.03, 0.1, 0.3, 1]
     beta: Positive = 0.1
     lambda_: Fraction = Field(default=0.9, alias="lambda")
     epsilon: Annotated[Fraction, Field(gt=0)] = 0.1

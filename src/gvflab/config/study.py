@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     ValidationInfo,
@@ -17,10 +16,11 @@ from gvflab.config.predecessor import CartPole, Combination, Plinko
 from gvflab.config.tasks import Task, defaults
 from gvflab.config.values import (
     Count,
-    Distinct,
     Filled,
     Fraction,
+    Grid,
     Items,
+    Maybe,
     Model,
     Positive,
     Real,
@@ -39,6 +39,7 @@ from gvflab.config.values import (
 )
 
 Anything = Annotated[Any, BeforeValidator(typed)]
+TARGET_LAG = 15
 
 
 class Config(Model):
@@ -56,7 +57,9 @@ class Config(Model):
     seeds: Seeds = 30
     seeds_per_encoder: Seeds = 3
     tuning_seeds: Seeds = 6
-    step_sizes: Annotated[Distinct[Positive], AfterValidator(sorted)] = [1.25e-4, 5e-4, 2e-3]
+    step_sizes: Grid = [6.25e-5, 2.5e-4, 1e-3, 4e-3, 1.6e-2]
+    pretrain_step_sizes: Grid = [3.125e-5, 1.25e-4, 5e-4]
+    stream: Maybe[Text] = None
     confidence: Annotated[Real, Field(gt=0, lt=1)] = 0.95
     backend: Word[Literal["auto", "compiled", "torch"]] = "auto"
     device: Word[Literal["cpu", "cuda"]] = "cpu"
@@ -65,13 +68,14 @@ class Config(Model):
     epsilon: Fraction = 0.1
     batch_size: Width = 32
     replay_capacity: Annotated[Count, Field(le=10**7)] = 10_000
-    target_period: Count = 128
+    target_period: Maybe[Count] = None
+    target_lag: Annotated[Real, Field(ge=3)] = TARGET_LAG
     rmsprop_decay: Annotated[Real, Field(ge=0, lt=1)] = 0.99
     rmsprop_epsilon: Annotated[Real, Field(ge=1e-12)] = 1e-8
     stickiness: Fraction = 0.9
     centring: bool = True
     probe_size: Annotated[Count, Field(ge=2, le=10**6)] = 10_000
-    teacher_step_size: Positive = 5e-4
+    teacher_step_size: Positive = 2.5e-4
     teacher_restarts: Annotated[Whole, Field(le=100)] = 3
 
     tasks: Table[Task] = {}
@@ -113,7 +117,7 @@ class Config(Model):
             return {"others": others}
         others = with_plain_keys(others)
         tasks = {
-            name: defaults(name) | ({} if name in BUILT_IN["environments"] else others)
+            name: merged(defaults(name), {} if name in BUILT_IN["environments"] else others)
             for name in listed
         }
         known["others"] = "others"
@@ -132,6 +136,11 @@ class Config(Model):
             raise ValueError(
                 f"batch_size = {self.batch_size} exceeds replay_capacity = "
                 f"{self.replay_capacity}; raise the capacity"
+            )
+        if self.target_period and self.target_lag != TARGET_LAG:
+            raise ValueError(
+                f"target_lag = {self.target_lag:g} is for a soft target, but target_period = "
+                f"{self.target_period} asks for hard copies; remove one of them"
             )
         if self.backend == "compiled" and (self.encoders or self.device == "cuda"):
             raise ValueError(

@@ -15,12 +15,28 @@ from gvflab.config.values import (
     Model,
     Positive,
     Real,
+    Seeds,
     Table,
+    Text,
     Whole,
     Width,
     Word,
     typed,
 )
+
+
+class Judge(Model):
+    """The main-task agent that picks each condition's pre-training step size.
+
+    It has settings of its own, so that a change to the main task's agent retrains no encoder.
+    """
+
+    episodes: Count = 100
+    seeds: Seeds = 4
+    seeds_per_encoder: Seeds = 2
+    step_size: Positive = 2.5e-4
+    head: Filled[Width] = [100, 100]
+    feature_norm: Positive = 3
 
 
 class Task(Model):
@@ -34,11 +50,14 @@ class Task(Model):
     tuning_episodes: Maybe[Count] = None
     solved_at: Maybe[Real] = None
     learned_at: Maybe[Real] = None
+    stream: Maybe[Text] = None
 
     pretrain_episodes: Count = 500
     pretrain_steps: Maybe[Count] = None
     pretrain_step_limit: Count = 500
-    pretrain_step_size: Positive = 5e-4
+    pretrain_step_size: Maybe[Positive] = None
+    pretrain_step_size_scale: Positive = 1
+    judge: Judge = Judge()
     gvf_discounts: Distinct[Fraction] = [0, 0.5, 0.75, 0.8, 0.9, 0.99]
     crop: Whole = 0
     cell: Count = 4
@@ -65,20 +84,23 @@ def _limits(steps: int) -> dict[str, int]:
 
 _CLASSIC = {"discount": 1, "metric": "steps", "solved_at": 150, "learned_at": 500}
 _PIXELS = {"gvf_discounts": [0.9], "crop": 8, "dense": [32], "feature_norm": 1}
+_PIXELS |= {"judge": {"feature_norm": 1}}
 _PROTOCOL: dict[str, dict[str, Any]] = {
     "mountain_car": _CLASSIC,
-    "acrobot": _CLASSIC | {"episodes": 200},
+    "acrobot": _CLASSIC | {"episodes": 200, "judge": {"step_size": 1e-3}},
     "empty": {
         **_PIXELS,
         **_limits(100),
-        **{"metric": "steps", "solved_at": 7, "learned_at": 50, "episodes": 200},
-        **{"convolutions": [(8, 8, 16)], "dense": [64], "step_size_scale": 0.25},
+        **{"metric": "steps", "learned_at": 50, "episodes": 200},
+        **{"convolutions": [(8, 8, 16)], "dense": [64], "pretrain_step_size_scale": 8},
+        "judge": {"episodes": 200, "feature_norm": 1},
     },
     "door_key": {
         **_PIXELS,
         **_limits(250),
-        **{"metric": "steps", "solved_at": 15, "learned_at": 125, "episodes": 5000},
+        **{"metric": "steps", "learned_at": 125, "episodes": 5000},
         **{"tuning_episodes": 1500, "pretrain_episodes": 2000},
+        "judge": {"episodes": 600, "feature_norm": 1},
     },
 }
 

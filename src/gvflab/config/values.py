@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
@@ -95,10 +96,11 @@ Whole = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_number)]
 Width = Annotated[int, Field(ge=1, le=4096), BeforeValidator(_number)]
 Seeds = Annotated[int, Field(ge=1, le=10_000), BeforeValidator(_number)]
-Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, (int, float)) else v)]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float | date) else v)]
 Word = Annotated[T, BeforeValidator(plain)]
 Maybe = Annotated[T | None, BeforeValidator(lambda v: None if typed(v) is None else v)]
 Items = Annotated[list[T], BeforeValidator(_list)]
 Filled = Annotated[Items[T], AfterValidator(_filled)]
 Distinct = Annotated[Filled[T], AfterValidator(distinct)]
+Grid = Annotated[Distinct[Positive], AfterValidator(sorted)]
 Table = Annotated[dict[str, T], BeforeValidator(lambda v: {} if typed(v) is None else v)]

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from gvflab.analysis.results import Results
-from gvflab.figures import encoders, learning, predecessor, report, scores
+from gvflab.figures import encoders, learning, predecessor, report, scores, training
 from gvflab.figures.section import Section
 from gvflab.layout import figure_of
 
@@ -28,6 +28,7 @@ def figures(results: Results) -> dict[str, Draw]:
         "pf_fig1": predecessor.trials,
         "pf_fig2a": predecessor.sweep,
         "pf_fig2b": predecessor.cartpole,
+        "training": training.training,
         "step_sizes": scores.step_sizes,
     }
 
@@ -42,5 +43,7 @@ def pages(results: Results) -> dict[str, list[Section]]:
     """Every figure that the results have something for, and the report, which shares them."""
     drawn = {name: section for name, draw in figures(results).items() if (section := draw(results))}
     appendix = [draw(results) for draw in (report.teachers, report.failures, report.compute)]
-    whole = [report.verdicts(results), *drawn.values(), *filter(None, appendix)]
-    return {name: [section] for name, section in drawn.items()} | {"report": whole}
+    parts = [report.health(results), report.verdicts(results), *drawn.values(), *appendix]
+    return {name: [section] for name, section in drawn.items()} | {
+        "report": list(filter(None, parts))
+    }

@@ -35,11 +35,12 @@ def representations(results: Results) -> Section | None:
         list(warnings(results, table["artifact"])),
     )
     conditions = _conditions(table)
+    measures = {name: label for name, label in MEASURES.items() if name in table.columns}
     colour, _ = style.encodings(identity._replace(variant=None) for identity in conditions)
     for identity, rows in conditions.items():
         section.curves[identity.name] = [rows["artifact"][0]]
         names = {"curve": identity.name, "condition": style.name(identity.policy)}
-        points = rows.select("encoder", "score", pl.col(list(MEASURES)).round_sig_figs(4))
+        points = rows.select("encoder", "score", pl.col(list(measures)).round_sig_figs(4))
         names["cumulant"] = identity.cumulant or "none"
         name = f"panel{list(results.config['tasks']).index(identity.environment)}"
         section.datasets.setdefault(name, []).extend(names | row for row in points.to_dicts())
@@ -48,7 +49,7 @@ def representations(results: Results) -> Section | None:
     for (environment,), rows in table.group_by("environment", maintain_order=True):
         metric, panels = results.config["tasks"][environment]["metric"], []
         data = alt.NamedData(f"panel{list(results.config['tasks']).index(environment)}")
-        for measure, label in MEASURES.items():
+        for measure, label in measures.items():
             known = rows.drop_nulls(measure)
             if known.is_empty():
                 continue
@@ -85,7 +86,7 @@ def visits(results: Results) -> Section | None:
     style = Style(results.config)
     section = Section(
         "Where pre-training went",
-        "The share of pre-training steps in each place, over all encoders: the agent's cell on a "
+        "Each place's share of pre-training's visits, over all encoders: the agent's cell on a "
         "grid, and otherwise the observation's first value across and its second upward. White "
         "was never visited.",
         list(warnings(results, table["artifacts"].explode().unique())),
@@ -110,7 +111,7 @@ def visits(results: Results) -> Section | None:
             .encode(
                 x=alt.X("x:O", axis=None).scale(domain=places),
                 y=alt.Y("y:O", axis=None).scale(domain=places[::-1]),
-                color=alt.Color("share:Q", scale=shade, title="Share of steps").legend(
+                color=alt.Color("share:Q", scale=shade, title="Share of visits").legend(
                     format=".0e"
                 ),
                 tooltip=["curve:N", "share:Q"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from gvflab.analysis import health
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve, Identity
 from gvflab.analysis.results import Results
@@ -10,7 +11,6 @@ from gvflab.figures.lines import ANY, Panels
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import AXES, Style, panel_title
 from gvflab.layout import PAPER_FIGURES
-from gvflab.store.manifest import key_of
 
 PAPER_SEEDS = 30
 PAPER_EPISODES = {
@@ -45,7 +45,9 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
         short += ["less pre-training"] * (task["pretrain_episodes"] < pretraining)
         short += ["fewer episodes"] * (task["episodes"] < main_task)
     warning = f"Smaller than the paper's experiment: {', '.join(sorted(set(short)))}."
-    return [f"{seeds} seeds {basis}", *[warning] * bool(short)]
+    centring = "Frozen features are centred and scaled, which is our choice and not the paper's."
+    lines = [centring] * results.config["centring"] + [warning] * bool(short)
+    return [f"{seeds} seeds {basis}", *lines]
 
 
 def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
@@ -64,12 +66,7 @@ def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
 
 
 def warnings(results: Results, artifacts: Iterable[str]) -> Iterator[str]:
-    found = results.ancestors(artifacts).values()
-    teachers = [each["facts"]["solved"] for each in found if each["stage"] == "teacher"]
-    if unsolved := teachers.count(False):
-        yield f"{unsolved} of {len(teachers)} teachers never solved the task."
-    if lost := sum(each["facts"].get("diverged", False) for each in found):
-        yield f"Pre-training diverged for {lost} encoders."
+    return health.faults(results.ancestors(artifacts).values(), Style(results.config).name)
 
 
 def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) -> Section:
@@ -86,6 +83,10 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
     widths = sorted({bin_width(curve.values.shape[1]) for curve in shown})
     section.subtitle = subtitle(results, shown)
     section.subtitle[0] += f" Smoothed in bins of {', '.join(map(str, widths))} episodes."
+    if not all(check.passed for check in health.checks(results)):
+        section.subtitle.append(
+            f"{health.summary(results, panels.style.name)} The report says why."
+        )
     section.chart = panels.chart()
     rows = [
         curve.identity._asdict()
@@ -151,6 +152,5 @@ def controls(results: Results) -> Section | None:
 
 
 def _pretraining_steps(results: Results, curve: Curve) -> int:
-    links = [results.manifests[key]["inputs"]["encoder"][0] for key in curve.artifacts]
-    steps = [results.manifests[key_of(link["id"])]["facts"]["steps"] for link in links]
+    steps = [encoder["facts"]["steps"] for encoder in results.inputs(curve, "encoder")]
     return round(sum(steps) / len(steps))

@@ -12,7 +12,7 @@ from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.analysis.statistics import half_width
 from gvflab.arrays import Array
 from gvflab.figures.section import Rows, Section
-from gvflab.figures.style import HEIGHT, WIDTH, Style
+from gvflab.figures.style import AXES, HEIGHT, WIDTH, Style
 
 VIEWS = {"mean": "mean and interval", "median": "median and quartiles", "runs": "single runs"}
 Range = tuple[float, float]
@@ -58,8 +58,16 @@ class Panels:
         self._row_starts = [0]
 
     def open(self, title: alt.TitleParams, y_title: str, episodes: int) -> None:
+        """A panel of values that are smoothed over these episodes."""
+        self.open_at(title, y_title, "episode", bin_centres(episodes), episodes)
+
+    def open_at(
+        self, title: alt.TitleParams, y_title: str, x: str, places: Array, end: float
+    ) -> None:
+        """A panel of values at these places along the axis `x`, a key of `AXES`."""
         name = f"panel{len(self._panels)}"
-        self._panels.append({"name": name, "title": title, "y": y_title, "episodes": episodes})
+        axes = {"y": y_title, "x": x, "places": places.tolist(), "end": end}
+        self._panels.append({"name": name, "title": title, **axes})
         self.section.datasets[name] = []
 
     def add(self, identity: Identity, artifacts: Sequence[str], rows: Rows) -> None:
@@ -93,16 +101,16 @@ class Panels:
     def _draw(self, panel: dict[str, Any], chosen: Any) -> Any:
         name, (colour, dash) = panel["name"], self.style.encodings(self._identities)
         colour = colour.legend(symbolType="stroke", symbolSize=500)
-        x_scale = alt.Scale(domain=[0, panel["episodes"]], nice=False)
-        x = alt.X("episode:Q", title="Episode", scale=x_scale).axis(tickCount=6)
+        along, x_scale = panel["x"], alt.Scale(domain=[0, panel["end"]], nice=False)
+        x = alt.X(f"{along}:Q", title=AXES[along], scale=x_scale).axis(tickCount=6)
         y = alt.Y("value:Q", title=panel["y"])
 
         def points_of(view: str) -> Any:
             return (
                 alt.Chart(alt.NamedData(name))
                 .transform_filter(f"datum.view == ({view})")
-                .transform_calculate(episode=str(bin_centres(panel["episodes"]).tolist()))
-                .transform_flatten(["episode", "value", "low", "high"])
+                .transform_calculate(as_=along, calculate=str(panel["places"]))
+                .transform_flatten([along, "value", "low", "high"])
                 .transform_filter("isValid(datum.value)")
                 .encode(x=x, color=colour)
             )
@@ -124,7 +132,7 @@ class Panels:
             opacity=alt.condition(chosen, alt.value(1), alt.value(0.08)),
         )
         # Invisible dots make a thin line easy to point at.
-        tips = ["condition:N", "episode:Q", "value:Q", "low:Q", "high:Q", "seed:N"]
+        tips = ["condition:N", f"{along}:Q", "value:Q", "low:Q", "high:Q", "seed:N"]
         dots = (
             points.transform_filter(chosen)
             .mark_circle(clip=True, size=70, opacity=0, cursor="pointer", aria=False)

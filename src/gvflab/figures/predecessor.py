@@ -171,7 +171,7 @@ def cartpole(results: Results) -> Section | None:
     )
     for method, curve in curves.items():
         panels.add_curve(curve)
-        choice = results.behind(curve, "cartpole_choice")[0]["facts"]
+        choice = results.inputs(curve, "choice")[0]["facts"]
         versus = compared(curve, curves["q_lambda"], results.confidence)
         rows.append(
             {"method": style.name(method), **choice["chosen"], "at_edge": choice["at_edge"]}

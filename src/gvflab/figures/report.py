@@ -4,9 +4,34 @@ import polars as pl
 
 from gvflab.analysis.claims import claims
 from gvflab.analysis.costs import costs
+from gvflab.analysis.health import checks, summary
 from gvflab.analysis.results import Results
 from gvflab.figures.learning import subtitle
 from gvflab.figures.section import Section, frame
+from gvflab.figures.style import Style
+
+
+def health(results: Results) -> Section | None:
+    if not results.curves:
+        return None
+    name = Style(results.config).name
+    rows = [
+        {
+            "environment": name(environment),
+            "check": "passed" if passed else "failed",
+            "found": found,
+        }
+        for environment, passed, found in checks(results)
+    ]
+    return Section(
+        "Is the agent healthy?",
+        "If it is not, the figures may say more about its settings than about the conditions. It "
+        "is healthy when 90% of each baseline's runs end having learned, no baseline's last tenth "
+        "is over a quarter worse than its best, 90% of the teachers solved their task, and at most "
+        "a tenth of the conditions would clearly like a step size beyond the grid.",
+        [summary(results, name)],
+        tables={"": frame(rows)} if rows else {},
+    )
 
 
 def verdicts(results: Results) -> Section:

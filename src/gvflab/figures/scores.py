@@ -1,13 +1,14 @@
 """Whole-run scores: against a swept value, against the step size, and over a baseline."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
 
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.lineage import trial_score
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share, half_width
 from gvflab.figures.learning import by_environment, main_curves, subtitle, warnings
@@ -94,41 +95,67 @@ def sweep(results: Results) -> Section | None:
 
 
 def step_sizes(results: Results) -> Section | None:
-    curves = [curve for curve in main_curves(results) if results.behind(curve, "choice")]
-    if not curves:
+    roles = {"pre-training": ("encoder", "choice"), "main task": ("choice",)}
+    choices = {
+        (phase, curve): choice["facts"]
+        for phase, path in roles.items()
+        for curve in main_curves(results)
+        for choice in results.inputs(curve, *path)
+    }
+    if not choices:
         return None
     section = Section(
         "Step-size sweeps",
-        f"Mean score on the {results.config['tuning_seeds']} tuning seeds. The large mark is the "
-        "choice: a triangle where it lies at the edge of the grid, so that a better one may lie "
-        "beyond.",
+        "Mean score on seeds that are never reported. The large mark is the choice: a triangle "
+        "where it lies at the edge of the grid, so that a better one may lie beyond. An arrow "
+        "marks a step size that was stopped once it could no longer win: its score is worse than "
+        "shown.",
     )
-    scores, chosen = Scores(section, results, curves), {}
+    curves = list(dict.fromkeys(curve for _, curve in choices))
+    scores = Scores(section, results, curves)
     for title, some in _panels_by_cumulant(curves, scores.style).items():
-        rows = []
-        for curve in some:
-            facts = results.behind(curve, "choice")[0]["facts"]
-            choice = {name: facts[name] for name in ("step_size", "at_edge")}
-            chosen[curve] = curve.identity._asdict() | choice
-            for trial in facts["sweep"]:
-                picked = trial["step_size"] == facts["step_size"]
-                rows.append(scores.row(curve, **trial, chosen=picked, at_edge=facts["at_edge"]))
-        ticks = alt.Axis(
-            values=sorted({row["step_size"] for row in rows}), format=".3~e", labelOverlap=False
-        )
-        base = scores.base(rows, ["step_size", "score"]).encode(
-            x=alt.X("step_size:Q", title="Step size", axis=ticks).scale(
-                type="log", nice=False, padding=20
-            ),
-            y=alt.Y("score:Q", title=AXES[some[0].metric]).scale(zero=False),
-        )
-        shape = alt.condition("datum.at_edge", alt.value("triangle"), alt.value("circle"))
-        marks = base.transform_filter("datum.chosen").mark_point(size=110, filled=True, opacity=1)
-        lines = base.mark_line(cursor="pointer").encode(strokeDash=scores.dash)
-        scores.add(lines + marks.encode(shape=shape), title, some)
-    section.folded["Chosen step sizes"] = frame(list(chosen.values()))
+        for phase in roles:
+            if tuned := {c: choices[phase, c] for c in some if (phase, c) in choices}:
+                scores.add(_step_size_panel(scores, tuned), f"{title}: {phase}", list(tuned))
+    section.folded["Every step size"] = frame(
+        [
+            curve.identity._asdict()
+            | {"phase": phase, "step size": trial["step_size"], "score": trial_score(trial)}
+            | {"GVF fit": trial.get("gvf_fit"), "chosen": trial["step_size"] == facts["step_size"]}
+            for (phase, curve), facts in choices.items()
+            for trial in facts["sweep"]
+        ]
+    )
     section.subtitle = []
     return section
+
+
+def _step_size_panel(scores: Scores, choices: Mapping[Curve, Mapping[str, Any]]) -> Any:
+    rows = [
+        scores.row(curve, **trial, chosen=picked, at_edge=facts["at_edge"])
+        for curve, facts in choices.items()
+        for trial in facts["sweep"]
+        for picked in [trial["step_size"] == facts["step_size"]]
+    ]
+    sizes = sorted({row["step_size"] for row in rows})
+    ticks = alt.Axis(values=sizes, format=".3~e", labelOverlap=False)
+    scale = alt.Scale(type="log", nice=False, padding=20)
+    base = scores.base(rows, ["step_size", "score"]).encode(
+        x=alt.X("step_size:Q", title="Step size", axis=ticks, scale=scale),
+        y=alt.Y("score:Q", title=AXES[next(iter(choices)).metric]).scale(zero=False, padding=12),
+    )
+    shape = alt.condition("datum.at_edge", alt.value("triangle"), alt.value("circle"))
+    chosen = base.transform_filter("datum.chosen").mark_point(size=110, filled=True, opacity=1)
+    stopped = base.transform_filter("datum.stopped").transform_calculate(
+        bound="'worse than ' + format(datum.score, '.4~g')"
+    )
+    return alt.layer(
+        base.mark_line(cursor="pointer").encode(strokeDash=scores.dash),
+        chosen.encode(shape=shape),
+        stopped.mark_point(shape="arrow", size=260, filled=True, opacity=1, yOffset=-6).encode(
+            tooltip=["curve:N", "step_size:Q", alt.Tooltip("bound:N", title="score")]
+        ),
+    )
 
 
 def gains(results: Results) -> Section | None:

@@ -26,6 +26,7 @@ NAMES = {
 }
 GREEK = {"alpha": "α", "beta": "β", "lambda": "λ", "gamma": "γ"}
 AXES = {"steps": "Steps per episode", "return": "Return per episode"}
+AXES |= {"episode": "Episode", "percent": "Share of pre-training (%)"}
 
 # Okabe and Ito's colours for what is built in, and then Paul Tol's.
 BLUE, ORANGE, VERMILION, GREEN, PURPLE = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#CC79A7"

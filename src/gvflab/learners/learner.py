@@ -8,14 +8,17 @@ values is the case of one action.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite
-from typing import Literal
+from math import isfinite, nan
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gvflab.arrays import Array, Observation, Weights
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.replay import Replay
+
+SOFT_PERIOD = 3
+"""A soft target moves on every third update, which costs a third of moving it on each."""
 
 
 class DivergenceError(ArithmeticError):
@@ -27,9 +30,29 @@ class Learning:
     step_size: float = 5e-4
     batch_size: int = 32
     replay_capacity: int = 10_000
-    target_period: int = 128
+    target_period: int | None = None
+    """Updates between hard copies to the target network. With None the target is soft,"""
+    target_lag: float = 15
+    """an average of the online weights over about this many updates."""
     rmsprop_decay: float = 0.99
     rmsprop_epsilon: float = 1e-8
+
+    @property
+    def target_move(self) -> tuple[int, float]:
+        """How often the target moves toward the online weights, and what share of the way."""
+        if self.target_period:
+            return self.target_period, 1.0
+        return SOFT_PERIOD, SOFT_PERIOD / self.target_lag
+
+
+class Vitals(NamedTuple):
+    """Over the batches of some updates. NaN if there were none."""
+
+    loss: float = nan
+    value: float = nan
+    """The mean prediction for the actions that were taken."""
+    live_units: float = nan
+    """The share of the last hidden layer's units that were ever non-zero."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +99,8 @@ class Learner(ABC):
         )
         self.updates = 0
         self._batches = self.replay.batches(self.learning.batch_size, rng)
+        self._period, self._share = self.learning.target_move
+        self._summed_loss, self._watched_since = 0.0, 0
 
     def learn(
         self,
@@ -89,11 +114,19 @@ class Learner(ABC):
         slot = self.replay.add(observation, action, cumulants, next_observation, terminal)
         if self.replay.added < self.learning.batch_size:
             return
-        if not isfinite(self._update(next(self._batches), slot)):
+        if not isfinite(loss := self._update(next(self._batches), slot)):
             raise DivergenceError
+        self._summed_loss += loss
         self.updates += 1
-        if self.updates % self.learning.target_period == 0:
-            self._copy_to_target()
+        if self.updates % self._period == 0:
+            self._move_target(self._share)
+
+    def vitals(self) -> Vitals:
+        """Of the updates since the last call."""
+        count, loss = self.updates - self._watched_since, self._summed_loss
+        self._summed_loss, self._watched_since = 0.0, self.updates
+        value, live = self._take_activity()
+        return Vitals(loss / count, value / count, float(live.mean())) if count else Vitals()
 
     @abstractmethod
     def values(self, observation: Observation) -> Array:
@@ -107,7 +140,12 @@ class Learner(ABC):
         """One RMSProp step on these slots' mean squared TD error, which is returned."""
 
     @abstractmethod
-    def _copy_to_target(self) -> None: ...
+    def _move_target(self, share: float) -> None:
+        """w̄ ← (1 - share) w̄ + share w"""
+
+    @abstractmethod
+    def _take_activity(self) -> tuple[float, Array]:
+        """Since the last call: the sum of the batches' mean values, and which units were on."""
 
 
 class Backend(ABC):

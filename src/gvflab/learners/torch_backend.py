@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gvflab.arrays import Array, Observation, Weights
 from gvflab.errors import UserError
@@ -26,6 +27,10 @@ class TorchLearner(Learner):
             alpha=self.learning.rmsprop_decay,
             eps=self.learning.rmsprop_epsilon,
         )
+        readout: Any = network.head.layers[-1]
+        readout.register_forward_pre_hook(self._note_live_units)
+        self._summed_value = 0.0
+        self._live = torch.zeros(readout.in_features, dtype=torch.bool, device=self.device)
 
     def _update(self, batch: Array, newest: int) -> float:
         replay = self.replay
@@ -37,10 +42,12 @@ class TorchLearner(Learner):
             v_next = q_next.amax(1) if self.questions.backup == "max" else q_next.mean(1)
             target = cumulants + continues * self.discounts * v_next
         q = self._q(self.online.train(), replay.observations[replay.state[batch]])
-        loss = (q[torch.arange(len(batch)), action] - target).square().mean()
+        taken = q[torch.arange(len(batch)), action]
+        loss = (taken - target).square().mean()
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         self.optimiser.step()
+        self._summed_value += taken.detach().mean().item()
         return loss.item()
 
     def values(self, observation: Observation) -> Array:
@@ -51,8 +58,23 @@ class TorchLearner(Learner):
     def weights(self) -> Weights:
         return self.online.weights()
 
-    def _copy_to_target(self) -> None:
-        self.target.load_state_dict(self.online.state_dict())
+    def _move_target(self, share: float) -> None:
+        # A module may replace a buffer while it trains, so its state is looked up each time.
+        online = self.online.state_dict()
+        for name, tensor in self.target.state_dict().items():
+            if tensor.is_floating_point():
+                tensor.lerp_(online[name], share)
+            else:  # Such as BatchNorm's count of batches.
+                tensor.copy_(online[name])
+
+    def _note_live_units(self, readout: nn.Module, inputs: tuple[Tensor]) -> None:
+        if readout.training:
+            self._live |= inputs[0].any(0)
+
+    def _take_activity(self) -> tuple[float, Array]:
+        activity = self._summed_value, self._live.cpu().numpy()
+        self._summed_value, self._live = 0.0, torch.zeros_like(self._live)
+        return activity
 
     def _q(self, network: Network, observations: Array) -> Tensor:
         outputs: Tensor = network(self._tensor(observations))

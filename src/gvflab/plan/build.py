@@ -19,8 +19,9 @@ import yaml
 
 from gvflab.config.parsing import parse
 from gvflab.errors import UserError
-from gvflab.layout import BUILDS, LATEST, RESULTS, STORE
+from gvflab.layout import BUILDS, LATEST, OVERVIEW, RESULTS, RUNNING, STORE
 from gvflab.plan import costs
+from gvflab.plan.curves import Curve
 from gvflab.plan.outputs import Plan, config_path
 from gvflab.plan.publishing import is_published
 from gvflab.store import files, provenance
@@ -28,7 +29,8 @@ from gvflab.store.artifacts import Store
 from gvflab.store.freshness import Survey
 from gvflab.store.recipe import Recipe
 
-STAGES = ["grid", "teacher", "encoder", "tuning", "choice", "run", "diagnostics", "combination"]
+STAGES = ["grid", "teacher", "pretrain_tuning", "encoder", "tuning", "run"]
+STAGES += ["diagnostics", "combination"]
 STAGES += ["plinko", "plinko_trials", "cartpole_tuning", "cartpole_choice", "cartpole"]
 STAGES += ["table", "inference", "figure", "export"]
 
@@ -69,8 +71,8 @@ class Build(StartedBuild):
         os.utime(self._newer, (time, time))
         return [str(self._newer), *stamps]
 
-    def start(self) -> None:
-        """Take the lock, and write down what was planned."""
+    def start(self, slots: int) -> None:
+        """Take the lock, and write down what was planned. `slots` jobs can run at once."""
         self._lock = lock()
         resolved, software = self.plan.resolved, provenance.software()
         text = yaml.safe_dump(_overriding(resolved), sort_keys=False, default_flow_style=None)
@@ -82,10 +84,29 @@ class Build(StartedBuild):
             job = {
                 "store": str(STORE),
                 "order": self.survey.recipes[id].order(),
+                "longest_seconds": costs.longest_seconds(self.survey.recipes[id]),
                 "software": software,
             }
             content = json.dumps(job | dict(self.job(self.name, id)))
             files.write(BUILDS / self.name / f"{id}.json", content.encode())
+        (BUILDS / self.name).mkdir(parents=True, exist_ok=True)
+        self._running = (BUILDS / self.name / RUNNING).open("a")
+        fcntl.flock(self._running, fcntl.LOCK_EX)
+        overview = {
+            "started": datetime.now().timestamp(),
+            "slots": slots,
+            "config": resolved,
+            "artifacts": list(self.survey.recipes),
+            "jobs": list(self.survey.pending),
+            "curves": [[c.columns, [run.id for run in c.runs]] for c in self._curves],
+        }
+        files.write_json(BUILDS / self.name / OVERVIEW, overview)
+
+    @property
+    def _curves(self) -> list[Curve]:
+        """Those that the targets need."""
+        planned = (curve for curve in self.plan.curves if "runs" in vars(curve))
+        return [curve for curve in planned if curve.runs[0].id in self.survey.recipes]
 
 
 def _overriding(value: Any) -> Any:

@@ -36,6 +36,11 @@ class Curve:
             "variant": "; ".join(filter(None, variants)) or None,
         }
 
+    @property
+    def is_tuned(self) -> bool:
+        pretraining = self.experiment.pretrain_step_sizes if self.condition.cumulant else []
+        return max(len(self.experiment.step_sizes), len(pretraining)) > 1
+
     @cached_property
     def runs(self) -> list[Recipe]:
         return self.experiment.runs(self.condition)
@@ -44,6 +49,8 @@ class Curve:
         """What that table's rows for this curve come from."""
         if table == "curves":
             return self.runs
+        if table == "training":
+            return (encoders_of(self.runs) if self.condition.cumulant else []) + self.runs
         if table == "visits":
             return encoders_of(self.runs) + self.experiment.grid
         study = (

@@ -117,8 +117,7 @@ class Plan:
         }
         if controls := [curve for curve in self.curves if curve.kind == "control"]:
             shown["controls"] = main + controls
-        if len(self.config.step_sizes) > 1:
-            shown["step_sizes"] = main
+        shown["step_sizes"] = [curve for curve in main if curve.is_tuned]
         if "untrained" in self.config.baselines:
             shown["gains"] = main
         shown["sweep"] = [curve for curve in self.curves if curve.kind == "sweep"]
@@ -135,9 +134,10 @@ class Plan:
 
     @cached_property
     def analysed(self) -> dict[str, list[Curve]]:
-        """The tables that look inside encoders, and the curves whose encoders they take."""
+        """The tables that look inside agents, and the curves that each covers."""
         frozen = [c for c in self.curves if c.kind != "sweep" and c.condition.policy != "scratch"]
         found = {
+            "training": self.curves,
             "representations": frozen,
             "visits": [curve for curve in frozen if curve.condition.cumulant],
             "combination": [
@@ -184,12 +184,12 @@ class Plan:
 
     @cached_property
     def _predecessor(self) -> dict[str, Callable[[], list[Recipe]]]:
-        sweeps = partial(predecessor.plinko_sweeps, self.recipes, self.config.plinko)
+        sweeps = partial(predecessor.plinko_sweeps, self.recipes, self.config)
         return {
             "plinko": sweeps,
             "plinko_summary": sweeps,
-            "plinko_trials": lambda: [predecessor.plinko_trials(self.recipes, self.config.plinko)],
-            "cartpole": partial(predecessor.cartpole_runs, self.recipes, self.config.cartpole),
+            "plinko_trials": partial(predecessor.plinko_trials, self.recipes, self.config),
+            "cartpole": partial(predecessor.cartpole_runs, self.recipes, self.config),
         }
 
     def _of_predecessor(self, name: str) -> Recipe:

@@ -13,6 +13,11 @@ from gvflab.store.recipe import Recipe
 Component = dict[str, Any]
 
 
+def salted(stream: str | None) -> dict[str, str]:
+    """What the `stream` setting adds to the name of a reported run's random stream."""
+    return {"salt": stream} if stream else {}
+
+
 class Recipes:
     def __init__(self) -> None:
         self._code = Code()

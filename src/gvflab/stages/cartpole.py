@@ -15,10 +15,11 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     (choice,) = inputs["choice"]
     agent = agent_of({**settings["agent"], **choice.facts["chosen"]})
 
-    tables, updates, progress = [], 0, Progress()
+    tables, updates, progress = [], 0, Progress(lambda: f"mean return {run.returns.mean():.4g}")
     for done, seed in enumerate(seeds, start=1):
         # Each method has its own streams, because the contrasts are unpaired.
-        run = train(method, agent, episodes, stream("cartpole", method, seed))
+        rng = stream("cartpole", method, seed, salt=settings.get("salt"))
+        run = train(method, agent, episodes, rng)
         columns = {
             "method": pa.repeat(method, episodes),
             "seed": np.full(episodes, seed, dtype=np.int32),

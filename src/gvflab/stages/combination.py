@@ -5,10 +5,12 @@ import pyarrow as pa
 
 from gvflab.analysis.combination import METHODS, Evaluation, near_optimal_chain, with_bias
 from gvflab.analysis.smoothing import binned
+from gvflab.arrays import Array
 from gvflab.environments.tabulated import Table
 from gvflab.predecessor.prediction import Parameters
-from gvflab.stages import parts
+from gvflab.predecessor.process import Episodes
 from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.frozen import frozen
 from gvflab.streams import stream
 
 
@@ -18,23 +20,17 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     parameters = Parameters(1, settings["beta"], settings["lambda"], task["discount"])
     evaluation, frames, features = Evaluation(chain, parameters), table.frames[~table.terminal], []
     for encoder in inputs["encoder"]:
-        encode = parts.frozen(encoder, frames.shape[1:])
+        encode = frozen(encoder.settings, encoder.read, frames.shape[1:]).encode
         raw = np.array([encode(frame).copy() for frame in frames])
         features.append(with_bias(np.nan_to_num(raw, posinf=0, neginf=0)))
 
     # Both methods see the same episodes, and choose their step size on other episodes.
-    tuning, reported = (
-        [
-            (
-                x,
-                chain.sample(
-                    settings["episodes"], stream("combination", use, n), task["step_limit"]
-                ),
-            )
-            for n, x in enumerate(features)
-        ]
-        for use in ("tuning", "reported")
-    )
+    def trials(use: str, salt: str | None = None) -> list[tuple[Array, Episodes]]:
+        rngs = (stream("combination", use, n, salt=salt) for n in range(len(features)))
+        samples = (chain.sample(settings["episodes"], rng, task["step_limit"]) for rng in rngs)
+        return list(zip(features, samples, strict=True))
+
+    tuning, reported = trials("tuning"), trials("reported", settings["identity"].get("salt"))
     rows = []
     for method in METHODS:
         alpha = evaluation.best_alpha(method, settings["alphas"], tuning)

@@ -4,11 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from gvflab.analysis import diagnostics
+from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.freezing import Probe, probe_features
 from gvflab.environments.environment import Environment
 from gvflab.environments.tabulated import Tabulated
 from gvflab.stages import parts
 from gvflab.stages.contract import Input, Inputs, Product, Settings
+from gvflab.stages.frozen import frozen
 from gvflab.streams import stream
 
 COLUMNS = [("encoder", pa.int32()), *((name, pa.float64()) for name in diagnostics.MEASURES)]
@@ -23,8 +25,9 @@ def build(settings: Settings, inputs: Inputs) -> Product:
 
 
 def _measure(environment: Environment, encoder: Input, discount: float) -> dict[str, float]:
-    identity, encode = encoder.settings["identity"], parts.frozen(encoder, environment.shape)
-    row = {"encoder": identity["block"]}
+    identity = encoder.settings["identity"]
+    encode = frozen(encoder.settings, encoder.read, environment.shape).encode
+    row = {"encoder": identity["block"], "gvf_fit": encoder.facts.get("gvf_fit")}
     probe, rng = Probe(**encoder.settings["probe"]), stream("probe", identity["environment"])
     features, successors = probe_features(environment, encode, probe, rng)
     if not np.isfinite([features, successors]).all():
@@ -34,8 +37,8 @@ def _measure(environment: Environment, encoder: Input, discount: float) -> dict[
     visits = encoder.read("visits.safetensors")["visits"] if "cumulant" in identity else np.zeros(0)
     if isinstance(environment, Tabulated):
         going = ~environment.table.terminal
-        visits = visits[going] if visits.size else visits
-        values = diagnostics.optimal_action_values(environment.table, discount).max(axis=1)
+        values = optimal_action_values(environment.table, discount).max(axis=1)
         every = np.array([encode(frame).copy() for frame in environment.frames[going]])
         row["value_fit"] = diagnostics.value_fit(every, values[going])
+        row["aliased_states"] = diagnostics.aliased_states(every)
     return row | (diagnostics.of_visits(visits) if visits.size else {})

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from gvflab.auxiliary.cumulants.cumulant import Cumulant
+from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.freezing import Centring, Probe, probe_features
-from gvflab.auxiliary.policies.policy import Policy
+from gvflab.auxiliary.policies.policy import Policy, Values
 from gvflab.auxiliary.pretraining import Pretrained, Pretraining, pretrain
 from gvflab.environments.environment import Environment
+from gvflab.environments.tabulated import Tabulated
 from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
 from gvflab.streams import stream
@@ -20,15 +23,20 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     architecture = parts.architecture(settings["network"], environment.shape)
     rng = stream("encoder", settings["identity"])
     files: dict[str, Any] = {}
+    facts: dict[str, Any] = {"updates": 0, "shape": list(environment.shape)}
     if "policy" in settings:
         result = _pretrain(settings, inputs, environment, rng)
-        trained = result.learner.weights()
-        weights = {name: array for name, array in trained.items() if name.startswith("encoder.")}
+        heads = result.learner.weights()
+        weights = {name: heads.pop(name) for name in list(heads) if name.startswith("encoder.")}
+        files["heads.safetensors"] = heads
         files["visits.safetensors"] = {"visits": result.visits}
-        facts = {"updates": result.learner.updates, "diverged": result.diverged}
-        facts |= {"episodes": result.episodes, "steps": result.steps}
+        files["training.parquet"] = pa.table(result.history.columns())
+        questions = result.learner.questions
+        facts |= {n: getattr(result, n) for n in ("diverged", "episodes", "steps", "gvf_fit")}
+        facts |= {"updates": result.learner.updates, "step_size": result.learner.learning.step_size}
+        facts["heads"] = [questions.actions, len(questions.discounts), questions.signals]
     else:
-        weights, facts = backend.initial_weights(architecture, rng), {"updates": 0}
+        weights = backend.initial_weights(architecture, rng)
     features, _ = probe_features(
         environment,
         backend.function(architecture, weights),
@@ -37,24 +45,35 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     )
     files["weights.safetensors"] = weights
     files["centring.safetensors"] = vars(Centring.of(features))
-    return Product(files, facts | {"shape": list(environment.shape)})
+    return Product(files, facts | {"constant": bool((features == features[0]).all())})
 
 
 def _pretrain(
     settings: Settings, inputs: Inputs, environment: Environment, rng: np.random.Generator
 ) -> Pretrained:
-    teacher, budget = None, dict(settings["pretraining"])
-    for source in inputs.get("teacher", ()):
-        agent = parts.agent(source.settings, environment, source.settings["step_size"])
-        teacher = agent.frozen_values(environment, source.read("weights.safetensors"))
+    budget = dict(settings["pretraining"])
     for source in inputs.get("budget", ()):
         budget["steps"] = source.facts["steps"]
     return pretrain(
         environment,
         parts.component(settings["policy"], Policy),
         parts.component(settings["cumulant"], Cumulant)(environment),
-        parts.agent(settings, environment, settings["step_size"]),
+        parts.agent(settings, environment, parts.step_size(settings, inputs)),
         Pretraining(**budget),
         rng,
-        teacher,
+        _main_task_values(settings, inputs, environment),
+        fit_steps=settings["probe"]["size"],
     )
+
+
+def _main_task_values(
+    settings: Settings, inputs: Inputs, environment: Environment
+) -> Values | None:
+    if "optimal_discount" in settings:
+        assert isinstance(environment, Tabulated)
+        q = optimal_action_values(environment.table, settings["optimal_discount"])
+        return lambda state: q[state, :, None]
+    for teacher in inputs.get("teacher", ()):
+        agent = parts.agent(teacher.settings, environment, teacher.settings["step_size"])
+        return agent.frozen_values(environment, teacher.read("weights.safetensors"))
+    return None

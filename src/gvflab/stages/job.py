@@ -48,7 +48,7 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
 def main(job_file: str, log_file: str) -> None:
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ.update(POLARS_MAX_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
-    logging.basicConfig(filename=log_file, format="%(asctime)s %(message)s")
+    logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(logging.INFO)
     job = json.loads(Path(job_file).read_bytes())
     store, id = Store(Path(job["store"])), job["order"]["id"]

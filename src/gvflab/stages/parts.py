@@ -13,7 +13,7 @@ from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Backend, Learning
-from gvflab.stages.contract import Input, Inputs, Settings
+from gvflab.stages.contract import Inputs, Settings
 
 
 def component(described: Settings, base: Any) -> Callable[..., Any]:
@@ -59,7 +59,6 @@ def agent(
     return Agent(backend(network), shape, learning, settings["epsilon"], resting)
 
 
-def frozen(encoder: Input, shape: tuple[int, ...]) -> Callable[[Array], Array]:
-    network = encoder.settings["network"]
-    weights = encoder.read("weights.safetensors")
-    return backend(network).function(architecture(network, shape), weights)
+def step_size(settings: Settings, inputs: Inputs) -> float:
+    """The one that tuning chose, if there was a choice."""
+    return float((inputs["choice"][0].facts if "choice" in inputs else settings)["step_size"])

@@ -17,14 +17,15 @@ def parameters_of(point: Settings) -> Parameters:
     return Parameters(*(float(point[name]) for name in PARAMETER_NAMES))
 
 
-def trajectories(seed: int, episodes: int) -> Episodes:
+def trajectories(seed: int, episodes: int, salt: str | None = None) -> Episodes:
     """The same for every method and point. Asking for more episodes extends them."""
-    return plinko().sample(episodes, stream("plinko", seed))
+    return plinko().sample(episodes, stream("plinko", seed, salt=salt))
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
     method, board = settings["method"], plinko()
-    samples = [trajectories(seed, settings["episodes"]) for seed in range(settings["seeds"])]
+    salt = settings.get("salt")
+    samples = [trajectories(seed, settings["episodes"], salt) for seed in range(settings["seeds"])]
     points = [parameters_of(point) for point in settings["points"]]
 
     tables, distances = [], []

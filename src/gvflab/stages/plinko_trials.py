@@ -15,7 +15,7 @@ READINGS = ("td_pr_listed", "td_pr_derived")
 
 def build(settings: Settings, inputs: Inputs) -> Product:
     board, point = plinko(), parameters_of(settings)
-    episodes = _until_rewarded(settings["trials"])
+    episodes = _until_rewarded(settings["trials"], settings.get("salt"))
     runs = {method: METHODS[method](episodes, point) for method in ("td_lambda", *READINGS)}
     exact_values, exact_traces = board.values(point.gamma), board.expected_traces(point.decay)
 
@@ -47,13 +47,13 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     return Product({"trials.parquet": pa.concat_tables(tables)}, facts)
 
 
-def _until_rewarded(trials: int) -> Episodes:
+def _until_rewarded(trials: int, salt: str | None) -> Episodes:
     """Seed 0's episodes, up to the one that pays for the `trials`-th time."""
     require_positive(trials=trials)
     count = trials
-    while len(rewarded := np.flatnonzero(trajectories(0, count).returns)) < trials:
+    while len(rewarded := np.flatnonzero(trajectories(0, count, salt).returns)) < trials:
         count *= 2
-    return trajectories(0, int(rewarded[trials - 1]) + 1)
+    return trajectories(0, int(rewarded[trials - 1]) + 1, salt)
 
 
 def _gap(column: Floats, trace: Floats) -> float:

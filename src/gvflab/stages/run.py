@@ -1,28 +1,45 @@
 """The reported runs of one block of seeds."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
+from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.stages.main_task import Block
+from gvflab.stages.main_task import Block, encoder_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    block, seeds = Block(settings, inputs), settings["seeds"]
-    step_size = (inputs["choice"][0].facts if "choice" in inputs else settings)["step_size"]
-    runs = [block.learn(seed, step_size) for seed in seeds]
-    episodes, length = [episode for run in runs for episode in run.episodes], block.task.episodes
+    plain, seeds = parts.environment(settings, inputs), settings["seeds"]
+    block = Block(settings, plain, encoder_of(inputs, 0, plain))
+    step_size, updates = parts.step_size(settings, inputs), 0
+    episodes, diverged, histories, length = [], [], [], block.task.episodes
+    files: dict[str, Any] = {}
+    for seed in seeds:  # One learner, with its replay buffer, is in memory at a time.
+        run = block.learn(seed, step_size)
+        episodes += run.episodes
+        diverged.append(run.diverged)
+        history = run.history.columns()
+        histories.append(
+            pa.table({"seed": np.full(len(history["step"]), seed, np.int32)} | history)
+        )
+        files[f"seed{seed}.safetensors"] = run.learner.weights()
+        updates += run.learner.updates
+        del run
     table = {
         "seed": np.repeat(np.int32(seeds), length),
         "episode": np.tile(np.arange(1, length + 1, dtype=np.int32), len(seeds)),
         "steps": np.array([episode.steps for episode in episodes], np.int32),
         "return": np.array([episode.total_reward for episode in episodes]),
-        "diverged": np.repeat([run.diverged for run in runs], length),
+        "diverged": np.repeat(diverged, length),
     }
+    files |= {"episodes.parquet": pa.table(table), "training.parquet": pa.concat_tables(histories)}
     facts = {
         "step_size": step_size,
-        "updates": sum(run.updates for run in runs),
+        "updates": updates,
         "score": block.task.score(episodes),
         "chance": block.task.score(block.chance()) if block.task.metric == "return" else None,
+        "shape": list(plain.shape),
     }
-    return Product({"episodes.parquet": pa.table(table)}, facts)
+    return Product(files, facts)

@@ -52,6 +52,21 @@ def _curves(runs: Sequence[Input]) -> Parts:
             part = []
 
 
+def _training(sources: Sequence[Input]) -> Parts:
+    parts = []
+    for source in sources:
+        rows, pretraining = _rows(source, "training.parquet"), "pretraining" in source.settings
+        parts.append(
+            rows.select(
+                pl.lit("pretraining" if pretraining else "main_task").alias("phase"),
+                pl.lit(source.settings["identity"]["block"], pl.Int32).alias("encoder"),
+                pl.lit(None, pl.Int32).alias("seed") if pretraining else "seed",
+                pl.exclude("seed"),
+            )
+        )
+    yield pl.concat(parts).fill_nan(None)
+
+
 def _visits(sources: Sequence[Input]) -> Parts:
     """Summed over the encoders: by the agent's cell on a grid, and otherwise by bin."""
     encoders = [source for source in sources if "identity" in source.settings]
@@ -92,6 +107,7 @@ def _each(file: str) -> Callable[[Sequence[Input]], Parts]:
 
 OF_EACH_CURVE = {
     "curves": _curves,
+    "training": _training,
     "visits": _visits,
     "representations": _each("rows.parquet"),
     "combination": _each("rows.parquet"),

@@ -1,24 +1,11 @@
-"""Score every step size on one block of tuning seeds."""
+"""Choose a condition's main-task step size."""
 
-from statistics import fmean
-
+from gvflab.stages import parts
+from gvflab.stages.choosing import choose
 from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.stages.main_task import Block
+from gvflab.stages.main_task import encoder_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    block, trials, scores, updates = Block(settings, inputs), [], [], 0
-    for step_size in settings["step_sizes"]:
-        for seed in settings["seeds"]:
-            run = block.learn(seed, step_size)
-            scores.append(block.task.score(run.episodes))
-            trials.append(
-                {
-                    "step_size": step_size,
-                    "seed": seed,
-                    "score": scores[-1],
-                    "diverged": run.diverged,
-                }
-            )
-            updates += run.updates
-    return Product({}, {"updates": updates, "score": fmean(scores), "trials": trials})
+    plain = parts.environment(settings, inputs)
+    return Product({}, choose(settings, plain, lambda _, block: encoder_of(inputs, block, plain)))

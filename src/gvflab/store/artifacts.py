@@ -1,7 +1,8 @@
 """The store: a folder for each artifact, whose manifest is written last and vouches for it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -117,6 +118,12 @@ class Store:
     def ids(self) -> Iterator[str]:
         """Every folder, finished or not."""
         return (f"{path.parent.name}/{path.name}" for path in sorted(self.root.glob("*/*-*/")))
+
+    def readable(self, ids: Iterable[str] | None = None) -> Iterator[Manifest]:
+        """The manifests that are whole, of these artifacts or of all."""
+        for id in self.ids() if ids is None else ids:
+            with suppress(DamageError):
+                yield self.open(id).manifest
 
     def open(self, id: str) -> Artifact:
         if id not in self._opened:

@@ -11,7 +11,6 @@ groups:
   - teacher=teacher
   - encoder=encoder
   - tuning=tuning
-  - choice=choice
   - run=run
   - diagnostics=diagnostics
   - combination=combination
@@ -21,8 +20,7 @@ groups:
 group-components:
   - teacher=10
   - encoder=10
-  - tuning=10
-  - choice=100
+  - tuning=4
   - run=10
   - diagnostics=100
   - combination=100

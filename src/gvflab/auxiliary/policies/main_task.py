@@ -1,10 +1,18 @@
 """The main-task policy."""
 
+import numpy as np
+
+from gvflab.arrays import Array
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 
 
 class MainTask(EpsilonGreedy):
-    """Follows a teacher that has learned the main task."""
+    """Follows the main task's action values: the optimal ones, or those that a teacher learned."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, context.teacher)
+
+    def best(self, q: Array) -> int:
+        """Exact values tie wherever two paths are as short, and both should be taken."""
+        unbeaten = np.flatnonzero(~(q < q.max()))
+        return int(unbeaten[int(self.rng.random() * len(unbeaten))])

@@ -22,7 +22,7 @@ class Context:
     values: Values | None = None
     """Of the GVFs that are being learned."""
     teacher: Values | None = None
-    """Of the main task. Only `MainTask` and its subclasses get a teacher."""
+    """Of the main task: exact if it is tabulated. Only `MainTask` and its subclasses get them."""
 
 
 class Policy(ABC):
@@ -58,4 +58,7 @@ class EpsilonGreedy(Policy):
         if self.rng.random() < self.epsilon:
             return self.uniform()
         q = self.values(observation)
-        return int(q[:, self.gvf % q.shape[1]].argmax())
+        return self.best(q[:, self.gvf % q.shape[1]])
+
+    def best(self, q: Array) -> int:
+        return int(q.argmax())

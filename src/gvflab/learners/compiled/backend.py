@@ -8,6 +8,7 @@ from gvflab.arrays import Array, Observation, Weights
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.compiled.layout import STATE
 from gvflab.learners.compiled.network import Network
+from gvflab.learners.compiled.target import move_target
 from gvflab.learners.compiled.update import update
 from gvflab.learners.compiled.views import records
 from gvflab.learners.learner import Backend, Learner, Problem
@@ -29,7 +30,8 @@ class CompiledLearner(Learner):
             self._target.layers,
             np.concatenate([self._online.readout, self._target.readout]),
         )
-        self._known = np.zeros(len(replay.observations), np.int64)
+        activity = np.zeros((1, self._online.layers[-1]["weights"]["columns"]), np.float32)
+        self._activity = activity[0, : problem.architecture.layers()[-1].weight_shape[1]]
         self._arrays = {
             "observations": replay.observations,
             "state": replay.state,
@@ -41,7 +43,9 @@ class CompiledLearner(Learner):
             "actions": questions.actions,
             "averages": questions.backup == "mean",
             "backups": np.zeros((len(replay.observations), questions.count), np.float32),
-            "known": self._known,
+            "known": np.zeros(len(replay.observations), np.int64),
+            "version": 1,
+            "activity": activity,
             "places": np.zeros(learning.batch_size, np.int64),
             "step_size": learning.step_size,
             "decay": learning.rmsprop_decay,
@@ -59,9 +63,13 @@ class CompiledLearner(Learner):
     def _update(self, batch: Array, newest: int) -> float:
         return update(self._state, *self._networks, batch, newest)
 
-    def _copy_to_target(self) -> None:
-        self._target.copy_from(self._online)
-        self._known.fill(0)
+    def _move_target(self, share: float) -> None:
+        move_target(self._state, *self._networks, share)
+
+    def _take_activity(self) -> tuple[float, Array]:
+        activity = float(self._state["summed_value"][0]), self._activity != 0
+        self._state["summed_value"], self._activity[:] = 0, 0
+        return activity
 
 
 class CompiledBackend(Backend):

@@ -42,8 +42,11 @@ STATE = np.dtype(
         ("actions", np.int64),
         ("averages", np.int64),  # The backup is the mean over actions, not the maximum.
         ("backups", VIEW),  # The target network's value of each observation,
-        ("known", VIEW),  # where this is 1.
+        ("known", VIEW),  # where this holds
+        ("version", np.int64),  # the target network's version, which counts from 1.
         ("places", VIEW),  # Pairs the batch's transitions with the last layer's rows.
+        ("summed_value", np.float64),  # Of each batch's mean prediction,
+        ("activity", VIEW),  # and of each of the last layer's outputs.
         *((name, np.float64) for name in ("step_size", "decay", "epsilon")),
     ]
 )

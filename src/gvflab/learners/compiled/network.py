@@ -69,12 +69,6 @@ class Network:
             evaluate(self.layers, self.readout, 0)
         return self.output
 
-    def copy_from(self, other: "Network") -> None:
-        for mine, theirs in zip(self._arrays, other._arrays, strict=True):
-            mine["weights"][...] = theirs["weights"]
-        for name, array in self._linear.items():
-            array[...] = other._linear[name]
-
     def weights(self) -> Weights:
         weights = {name: array.copy() for name, array in self._linear.items()}
         for layer, fields in zip(self._shapes, self._arrays, strict=True):

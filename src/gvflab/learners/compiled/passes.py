@@ -6,12 +6,12 @@ import numpy as np
 from numba import int64
 
 from gvflab.jit import cached, inner
-from gvflab.learners.compiled import affine, readout, strips, vector, views
+from gvflab.learners.compiled import affine, layout, readout, strips, vector, views
 from gvflab.learners.compiled.layout import Layers, Readouts
 from gvflab.learners.compiled.vector import LANES, load, store, zeros
 from gvflab.learners.compiled.views import floats, integer_list, integers
 
-CALLEES = (__name__, *(module.__name__ for module in (affine, readout, strips, vector, views)))
+CALLEES = (__name__, *(each.__name__ for each in (affine, layout, readout, strips, vector, views)))
 
 
 @inner

@@ -8,7 +8,7 @@ from numba import int64
 from gvflab.jit import cached, inner
 from gvflab.learners.compiled import passes, readout, strips
 from gvflab.learners.compiled.layout import Layers, Readouts, States
-from gvflab.learners.compiled.vector import LANES, prefetch
+from gvflab.learners.compiled.vector import LANES, load, prefetch, store
 from gvflab.learners.compiled.views import float_list, floats, integer_list
 
 
@@ -31,8 +31,8 @@ def _back_up(memory: Any, target: Any, head: Any, batch: Any) -> None:
     last.count = 0
     for slot in batch:
         state = next_state[slot]
-        if not (terminal[slot] or known[state]):
-            known[state] = 1
+        if not (terminal[slot] or known[state] == memory.version):
+            known[state] = memory.version
             unknown[passes.present(target, floats(memory.observations), state)] = state
     if last.count == 0:
         return
@@ -45,6 +45,14 @@ def _back_up(memory: Any, target: Any, head: Any, batch: Any) -> None:
                 other = q[np.uint64(action * gvfs + k)]
                 v = v + other if memory.averages else np.maximum(v, other)
             backups[unknown[row], k] = v / np.float32(memory.actions) if memory.averages else v
+
+
+@strips.strip_by_strip
+def _add_activity(column: int, zero: Any, activity: Any, layer: Any) -> None:
+    summed = load(activity, 0, column, zero)
+    for row in range(layer.count):
+        summed = summed + load(floats(layer.y), row, column, zero)
+    store(activity, 0, column, summed)
 
 
 @cached(*passes.CALLEES, types=(States, Layers, Layers, Readouts, int64[::1], int64))
@@ -65,9 +73,10 @@ def update(memories: Any, online: Any, target: Any, heads: Any, batch: Any, newe
     for b, slot in enumerate(batch):
         places[b] = passes.present(online, floats(memory.observations), state[slot])
     passes.forward(online)
+    _add_activity(last.weights.columns, floats(memory.activity), last)
 
     strips.clear(floats(last.dy), last.count)
-    loss, share = np.float32(0), np.float32(1 / (len(batch) * gvfs))
+    loss, value, share = np.float32(0), np.float32(0), np.float32(1 / (len(batch) * gvfs))
     for b, slot in enumerate(batch):
         row, first, v = places[b], action[slot] * gvfs, backups[next_state[slot]]
         q = readout.predict(head, last, row, first, gvfs)
@@ -75,8 +84,10 @@ def update(memories: Any, online: Any, target: Any, heads: Any, batch: Any, newe
             future = np.float32(0) if terminal[slot] else discounts[k] * v[k]
             error = q[k] - (cumulants[slot, k] + future)
             loss += error * error
+            value += q[k]
             q[k] = np.float32(2) * share * error  # Now the loss's gradient.
         readout.add_gradient(head, last, row, first, q)
+    memory.summed_value += share * value
     readout.descend(head, memory)
     passes.descend(online, memory)
     return float(share * loss)

@@ -1,0 +1,15 @@
+"""An encoder's files, as a function."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gvflab.auxiliary.freezing import Centring, Frozen
+from gvflab.stages import parts
+from gvflab.stages.contract import Settings
+
+
+def frozen(settings: Settings, read: Callable[[str], Any], shape: tuple[int, ...]) -> Frozen:
+    network = settings["network"]
+    architecture = parts.architecture(network, shape)
+    encode = parts.backend(network).function(architecture, read("weights.safetensors"))
+    return Frozen(encode, Centring(**read("centring.safetensors")))

@@ -1,0 +1,73 @@
+"""Encoders and runs from the store, as PyTorch modules.
+
+Each takes a batch of scaled observations, images as (height, width, channels).
+"""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from gvflab.arrays import Weights
+from gvflab.auxiliary.freezing import Centring
+from gvflab.errors import UserError
+from gvflab.learners.architecture import Architecture
+from gvflab.learners.modules import Network
+from gvflab.stages import parts
+from gvflab.stages.contract import Input
+
+
+class FrozenEncoder(nn.Module):
+    """Gives the centred features that the runs used."""
+
+    shift: Tensor
+
+    def __init__(self, encoder: Input, norm: float | None) -> None:
+        super().__init__()
+        architecture = parts.architecture(
+            encoder.settings["network"], tuple(encoder.facts["shape"])
+        )
+        self.network = Network(architecture).load(encoder.read("weights.safetensors"))
+        shift, self.scale = Centring(**encoder.read("centring.safetensors")).shift_and_scale(norm)
+        self.register_buffer("shift", torch.tensor(shift))
+        self.layout = encoder.facts.get("heads")
+        if self.layout:
+            self.heads = _with_head(Architecture(shift.shape), encoder.read("heads.safetensors"))
+        self.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> "FrozenEncoder":
+        """It stays frozen inside a model that trains."""
+        return super().train(False)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        features: Tensor = (self.network(observations) - self.shift) * self.scale
+        return features
+
+    def gvfs(self, observations: Tensor) -> Tensor:
+        """Its predictions, as (batch, actions, discounts, signals); state values have 1 action."""
+        if not self.layout:
+            raise UserError("This encoder has no GVF heads.")
+        predictions: Tensor = self.heads(self.network(observations))
+        return predictions.view(len(observations), *self.layout)
+
+
+class TrainedAgent(nn.Module):
+    """Gives the main task's action values."""
+
+    def __init__(self, run: Input, seed: int, encoder: FrozenEncoder | None) -> None:
+        super().__init__()
+        self.encoder = encoder or nn.Identity()
+        seen = encoder.shift.shape if encoder else run.facts["shape"]
+        architecture = parts.architecture(run.settings["network"], tuple(seen))
+        self.network = _with_head(architecture, run.read(f"seed{seed}.safetensors"))
+        self.eval()
+
+    def forward(self, observations: Tensor) -> Tensor:
+        values: Tensor = self.network(self.encoder(observations))
+        return values
+
+
+def _with_head(architecture: Architecture, weights: Weights) -> Network:
+    """The architecture with the output layer that the weights have."""
+    outputs = len(weights[f"head.layers.{len(architecture.head)}.bias"])
+    return Network(replace(architecture, head=(*architecture.head, outputs))).load(weights)
