@@ -130,7 +130,8 @@ class Plan:
             "pf_fig2b": "cartpole",
         }
         of_tables |= {name: name for name in self.analysed}
-        return figures | {name: partial(self._named, [table]) for name, table in of_tables.items()}
+        figures |= {name: partial(self._named, [table]) for name, table in of_tables.items()}
+        return figures | {"training": partial(self._named, ["training", "curves"])}
 
     @cached_property
     def analysed(self) -> dict[str, list[Curve]]:

@@ -19,6 +19,10 @@ from gvflab.store.freshness import fault
 from gvflab.store.pinning import pin
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+ALARMS = {
+    "diverged": "diverged; its pre-training step size may be too large",
+    "constant": "has constant features; its pre-training step size may be too large",
+}
 
 log = logging.getLogger("gvflab")
 
@@ -54,8 +58,10 @@ def main(job_file: str, log_file: str) -> None:
     store, id = Store(Path(job["store"])), job["order"]["id"]
     try:
         if reason := fault(store, id):
-            log.info("%s %s", id, reason)
-            make(store, job["order"], job["software"])
+            log.info("started, because it %s", reason)
+            facts = make(store, job["order"], job["software"]).facts
+            for fact in filter(facts.get, ALARMS):
+                print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
         log.info("%s is ready", id)
     except (UserError, OSError) as error:
         log.error("%s", error)
