@@ -1,9 +1,10 @@
 """This project's own loops, on the protocol's settings."""
 
 from dataclasses import replace
+from functools import partial
 from time import process_time
 
-from workloads import HEAD, Frozen, Workload
+from workloads import CONFIG, EPSILON, HEAD, RULE, Frozen, Workload
 
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.control import Task, q_learning
@@ -25,6 +26,9 @@ STEPS = 25_000
 """Speed depends on how sparse training has made the network, so this is well past the start."""
 
 
+agent_of = partial(Agent, BACKEND, learning=RULE, epsilon=EPSILON)
+
+
 def environment(work: Workload):
     if work.table:
         return Tabulated(work.table)
@@ -34,7 +38,7 @@ def environment(work: Workload):
 def _pretrain(work: Workload, steps: int, seed: int):
     world, policy = environment(work), Greedy if work.kind == "greedy" else Random
     budget = Pretraining(work.discounts, work.step_limit, steps=steps)
-    agent, rng = Agent(BACKEND, work.encoder), stream("benchmark", seed)
+    agent, rng = agent_of(work.encoder), stream("benchmark", seed)
     return pretrain(world, policy, NextObservation(world, crop=8), agent, budget, rng).learner
 
 
@@ -42,7 +46,11 @@ def freeze(work: Workload, norm: float) -> Frozen:
     trained = _pretrain(work, 4 * STEPS, 0).weights()
     weights = {name: array for name, array in trained.items() if name.startswith("encoder.")}
     encode = BACKEND.function(work.encoder, weights)
-    centring = Centring.of(probe_features(environment(work), encode, Probe(), stream("probe"))[0])
+    centring = Centring.of(
+        probe_features(
+            environment(work), encode, Probe(CONFIG.probe_size, work.step_limit), stream("probe")
+        )[0]
+    )
     return Frozen(weights, centring, norm)
 
 
@@ -51,12 +59,15 @@ def measure(work: Workload, seed: int) -> float:
     if work.pretraining:
         learner = _pretrain(work, STEPS, seed)
     else:
-        world, agent = environment(work), Agent(BACKEND, replace(work.encoder, head=HEAD))
+        world, agent = environment(work), agent_of(replace(work.encoder, head=HEAD))
         if frozen := work.frozen:
             encode = BACKEND.function(work.encoder, frozen.weights)
             world = Encoded(world, Encoder(encode, frozen.centring), frozen.norm)
-            agent = Agent(BACKEND, Architecture(world.shape, head=HEAD), resting=world.resting)
-        task, rng = Task(work.discounts[0], work.step_limit, STEPS), stream("benchmark", seed)
+            agent = agent_of(Architecture(world.shape, head=HEAD), resting=world.resting)
+        task, rng = (
+            Task(work.discounts[0], work.step_limit, STEPS, "steps"),
+            stream("benchmark", seed),
+        )
         run = q_learning(world, agent, task, rng, lambda run: run.learner.updates > STEPS)
         learner = run.learner
     return (process_time() - started) / learner.updates

@@ -22,9 +22,8 @@ if hasattr(os, "sched_setaffinity"):  # Before XLA sizes its thread pool.
 
 import numpy as np
 import ours
-from workloads import BATCH, Workload
+from workloads import BATCH, CONFIG, Workload
 
-from gvflab.config.study import Config
 from gvflab.environments.door_key import DoorKey
 from gvflab.environments.enumeration import tabulate
 from gvflab.learners.architecture import Architecture
@@ -45,7 +44,7 @@ TITLES = {
 
 def workloads():
     for name, shape in ("mountain_car", (2,)), ("acrobot", (7,)), ("door_key", (40, 40, 3)):
-        task, grid = Config().tasks[name], name == "door_key"
+        task, grid = CONFIG.tasks[name], name == "door_key"
         encoder = Architecture(shape, tuple(task.convolutions), tuple(task.dense))
         actions, table = (6, tabulate(DoorKey())) if grid else (3, None)
         main = Workload(

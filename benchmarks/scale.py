@@ -39,7 +39,7 @@ def snakemake(*arguments: str) -> float:
 def fill(store: Store, plan: Plan) -> None:
     rng = np.random.default_rng(0)
     made = provenance.software() | {"cpu": "none", "seconds": 0, "finished": ""}
-    for recipe in with_ancestors(plan.trained).values():
+    for recipe in with_ancestors(plan.needs("train")).values():
         files = {}
         if recipe.stage == "run":
             seeds, task = recipe.settings["seeds"], recipe.settings["task"]

@@ -8,12 +8,21 @@ from typing import Literal
 
 from gvflab.arrays import Weights
 from gvflab.auxiliary.freezing import Centring
+from gvflab.config.parsing import parse
 from gvflab.environments.tabulated import Table
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Learning
+from gvflab.plan.auxiliary import LEARNING
 
-BATCH, CAPACITY, EPSILON, STEP_SIZE, HEAD = 32, 10_000, 0.1, 5e-4, (100, 100)
-TARGET_PERIOD, TARGET_SHARE = Learning().target_move
+CONFIG, STEP_SIZE = parse({}), 5e-4
+RULE = Learning(STEP_SIZE, **CONFIG.model_dump(include={*LEARNING, "target_lag"}))
+BATCH, CAPACITY, EPSILON, HEAD = (
+    RULE.batch_size,
+    RULE.replay_capacity,
+    CONFIG.epsilon,
+    tuple(CONFIG.head),
+)
+TARGET_PERIOD, TARGET_SHARE = RULE.target_move
 
 
 @dataclass(frozen=True)

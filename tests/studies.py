@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 
+import gvflab
 from gvflab.cli.scaffold import init
 from gvflab.config.values import merged
 
@@ -44,6 +45,10 @@ class Study:
     def configure(self, **settings):
         path = self.folder / "config.yaml"
         path.write_text(json.dumps(merged(json.loads(path.read_text()), settings)))
+
+    def load(self, what, *names, **options):
+        """`gvflab.load_<what>`"""
+        return getattr(gvflab, f"load_{what}")(*names, directory=self.folder, **options)
 
     def run(self, *command, ok=True, **options):
         done = subprocess.run(

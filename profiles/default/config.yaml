@@ -4,4 +4,3 @@ rerun-triggers: [mtime]  # Keys already cover code and settings.
 # gvflab holds a lock that the system frees, so after a kill the same command just resumes.
 nolock: true
 rerun-incomplete: true
-drop-metadata: true

@@ -4,12 +4,14 @@ from pathlib import Path
 
 RESULTS = Path("results")
 STORE = RESULTS / "store"
-BUILDS = RESULTS / "builds"
-"""A folder for each run of Snakemake, with every job's order and log."""
-OVERVIEW, RUNNING = "overview.json", "running.lock"
-"""In a build's folder: what it set out to do, and a file that it keeps locked until it ends."""
+JOBS = RESULTS / "jobs"
+"""For each artifact, the stamp by which Snakemake knows it, and its job's log."""
+ORDERS = JOBS / "orders"
+"""What each job is told."""
+OVERVIEW, RUNNING = JOBS / "overview.json", JOBS / "running.lock"
+"""The jobs of the latest build, and a file that it keeps locked until it ends."""
 CONFIGS = RESULTS / "configs"
-"""Every config that has been run, in full."""
+"""Every config that has been built, in full, each with the record of its latest build."""
 LATEST = CONFIGS / "latest.txt"
 """Names the config of the latest build."""
 RECEIPTS = RESULTS / ".receipts"
@@ -18,12 +20,15 @@ SNAPSHOTS = Path("snapshots")
 
 _PACKAGE = Path(__file__).parent
 TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parents[1]
-"""Holds `Snakefile`, `config.yaml` and the workflow: in the wheel, or else in the checkout."""
+"""Holds the `Snakefile` and the workflow: in the wheel, or else in the checkout."""
 RULES = TEMPLATE / "workflow" / "rules"
-
-PAPER_FIGURES = {"observation": 2, "difference": 3}
-"""The number that the paper gives each cumulant's figure."""
+PACKAGED_CONFIG = TEMPLATE / "workflow" / "config.yaml"
 
 
-def figure_of(cumulant: str) -> str:
-    return f"fig{PAPER_FIGURES[cumulant]}" if cumulant in PAPER_FIGURES else f"cumulant_{cumulant}"
+def job_file(id: str, suffix: str) -> Path:
+    return JOBS / f"{id}.{suffix}"
+
+
+def order_file(id: str) -> Path:
+    """The stage may be left out of the id."""
+    return ORDERS / f"{id.rpartition('/')[2]}.json"

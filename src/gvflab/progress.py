@@ -1,4 +1,4 @@
-"""Progress lines for long jobs."""
+"""Progress lines for long jobs. Nothing here can change a result, so it is in no key."""
 
 import logging
 import time
@@ -12,8 +12,8 @@ log = logging.getLogger("gvflab")
 class Progress:
     """Logs the episode, how it is going, the steps per second and the time left, now and then."""
 
-    def __init__(self, recently: Callable[[], str]) -> None:
-        self._recently = recently
+    def __init__(self, measure: str, recently: Callable[[], float]) -> None:
+        self._measure, self._recently = measure, recently
         self._started = self._logged = time.monotonic()
 
     def report(self, episodes: int, steps: int, share_done: float) -> None:
@@ -22,5 +22,9 @@ class Progress:
             self._logged = now
             elapsed = now - self._started
             left = elapsed * (1 - share_done) / share_done
-            line = "episode %d, %s, %.0f steps/s, %.0f s left"
-            log.info(line, episodes, self._recently(), steps / elapsed, left)
+            line = "episode %d, recent %s %.4g, %.0f steps/s, %.0f s left"
+            log.info(line, episodes, self._measure, self._recently(), steps / elapsed, left)
+
+
+def report_trial(step_size: float, score: float, stopped: bool) -> None:
+    log.info("step size %g scores %s%.4g", step_size, "worse than " * stopped, score)

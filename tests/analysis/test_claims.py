@@ -5,14 +5,15 @@ import io
 import numpy as np
 import polars as pl
 import pytest
+from protocol import CONFIG
 
 from gvflab.analysis import auxiliary_claims, predecessor_claims
 from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import contrast
 from gvflab.analysis.verdicts import Statement, judge
-from gvflab.config.study import Config
+from gvflab.identity import Identity
 
 # The conditions that do better than the rest, in a world where the claim is true.
 WINNERS = {
@@ -101,7 +102,7 @@ def parquet(rows):
 
 def predecessor_verdicts(effect, noise):
     """With a positive effect the paper is right about everything."""
-    config, runs, rng = Config(), [], np.random.default_rng(0)
+    config, runs, rng = CONFIG, [], np.random.default_rng(0)
     for point in config.plinko.points:
         for method in ("td_lambda", "td_pr_listed", "td_pr_derived", "td_pf"):
             for seed, jitter in enumerate(noise * rng.permutation(np.linspace(-1, 1, 30))):

@@ -2,16 +2,16 @@
 
 import numpy as np
 import pytest
+from protocol import parameters
 
 from gvflab.analysis import diagnostics
-from gvflab.analysis.combination import Evaluation, near_optimal_chain, with_bias
-from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.empty import Empty
 from gvflab.environments.enumeration import tabulate
 from gvflab.environments.environment import play
+from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Tabulated
-from gvflab.predecessor.prediction import Parameters
+from gvflab.predecessor.on_features import Evaluation, near_optimal_chain, with_bias
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_the_chain_has_the_values_of_playing_its_policy(empty):
     assert chain.start @ chain.values(0.9) == pytest.approx(np.mean(returns), abs=0.01)
 
     evaluation, trial = (
-        Evaluation(chain, Parameters(gamma=0.9)),
+        Evaluation(chain, parameters(gamma=0.9)),
         (with_bias(np.eye(32)), chain.sample(2000, rng)),
     )
     for method in ("td_lambda", "td_pf"):

@@ -4,24 +4,24 @@ from polars.testing import assert_frame_equal
 from studies import ROOT
 
 from gvflab.analysis.claims import claims
-from gvflab.analysis.curves import Identity
-from gvflab.cli import snapshots
+from gvflab.built.saved import results_of
 from gvflab.plan.outputs import Plan
 from gvflab.plan.reading import read_config
+from gvflab.store import snapshots
 
 FOLDER = ROOT / "snapshots/reference"
 
 
 def test_it_opens_and_gives_the_verdicts_that_it_was_saved_with():
-    results = snapshots.load(FOLDER).results
+    results = results_of(snapshots.load(FOLDER))
     assert_frame_equal(claims(results), results.table("claims"))
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 
 def test_it_has_every_curve_of_its_config():
     plan = Plan(read_config([FOLDER / snapshots.CONFIG]))
-    planned = [Identity(**curve.columns) for curve in plan.curves]
-    assert list(snapshots.load(FOLDER).results.curves) == planned
+    planned = [each.identity for each in plan.experiments]
+    assert list(results_of(snapshots.load(FOLDER)).curves) == planned
 
 
 def test_it_is_small():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.analysis.statistics import (
     between_share,
@@ -14,6 +14,7 @@ from gvflab.analysis.statistics import (
     mean_difference,
     rank_correlation,
 )
+from gvflab.identity import Identity
 
 
 def curve(values, blocks):

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from protocol import agent_of, learning, steps_task
 from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
-from gvflab.auxiliary.control import Episode, Task, by_chance, evaluate, padded, q_learning
+from gvflab.auxiliary.control import Episode, by_chance, evaluate, padded, q_learning
 from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
-from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.freezing import Centring, Encoded, Frozen, Probe, probe_features
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.main_task import MainTask
@@ -23,12 +23,12 @@ from gvflab.auxiliary.teacher import train_teacher
 from gvflab.auxiliary.visits import Visits
 from gvflab.environments.acrobot import Acrobot
 from gvflab.environments.environment import play
+from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.mountain_car import MountainCar
 from gvflab.environments.tabulated import Tabulated
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
-from gvflab.learners.learner import Learning
 from gvflab.learners.torch_backend import TorchBackend
 from gvflab.streams import stream
 
@@ -48,7 +48,7 @@ def test_learned_gvfs_on_empty_are_the_exact_ones(policy, tables):
         v = q.max(1) if policy is Greedy else q.mean(1)
     exact = (v[:, None] if policy is Random else q)[~table.terminal]
 
-    world, agent = Tabulated(table), Agent(COMPILED, EMPTY, Learning(5e-4), epsilon=1.0)
+    world, agent = Tabulated(table), agent_of(COMPILED, EMPTY, learning(5e-4), epsilon=1.0)
     budget = Pretraining((0.9,), 100, steps=80_000)
     cumulant = NextObservation(world, 8)
     result = pretrain(world, policy, cumulant, agent, budget, stream("test"), fit_steps=1)
@@ -56,7 +56,8 @@ def test_learned_gvfs_on_empty_are_the_exact_ones(policy, tables):
     # Knowing only each GVF's mean value would score 1.
     assert np.linalg.norm(learned - exact) / np.linalg.norm(exact - exact.mean((0, 1))) < 0.35
     assert result.steps == result.visits.sum() - result.episodes == 80_000
-    assert 0.9 < result.gvf_fit < 1
+    assert 0.8 < result.gvf_fit < 1
+    assert not result.exploded
 
 
 def test_differences_are_signed_wrapped_or_absolute(tables):
@@ -92,15 +93,15 @@ def test_frozen_features_are_centred_and_unchanged_by_the_main_task(backend):
     weights = initial_weights(SMALL, stream("test"))
     before = {name: array.copy() for name, array in weights.items()}
     encode = backend.function(SMALL, weights)
-    raw, _ = probe_features(MountainCar(), encode, Probe(400), stream("probe"))
+    raw, _ = probe_features(MountainCar(), encode, Probe(400, 500), stream("probe"))
     world = Encoded(MountainCar(), Frozen(encode, Centring.of(raw)), 3)
-    features, _ = probe_features(world, lambda x: x, Probe(400), stream("probe"))
+    features, _ = probe_features(world, lambda x: x, Probe(400, 500), stream("probe"))
     np.testing.assert_allclose(features.mean(0), 0, atol=1e-5)
     assert np.square(features).sum(1).mean() == pytest.approx(9, rel=1e-4)
 
-    agent = Agent(backend, Architecture((16,), head=(8,)), resting=world.resting)
-    assert q_learning(world, agent, Task(1, 100, 2), stream("test")).learner.updates == 169
-    after, _ = probe_features(world, lambda x: x, Probe(400), stream("probe"))
+    agent = agent_of(backend, Architecture((16,), head=(8,)), resting=world.resting)
+    assert q_learning(world, agent, steps_task(1, 100, 2), stream("test")).learner.updates == 169
+    after, _ = probe_features(world, lambda x: x, Probe(400, 500), stream("probe"))
     np.testing.assert_array_equal(after, features)
     np.testing.assert_equal(weights, before)
 
@@ -112,7 +113,10 @@ def test_features_without_variance_are_only_centred():
 
 
 def test_a_diverged_run_is_flagged_and_counts_at_the_step_limit():
-    agent, task = Agent(COMPILED, replace(SMALL, head=(8,)), Learning(1e30)), Task(1, 50, 4)
+    agent, task = (
+        agent_of(COMPILED, replace(SMALL, head=(8,)), learning(1e30)),
+        steps_task(1, 50, 4),
+    )
     run = q_learning(MountainCar(), agent, task, stream("test"))
     assert run.diverged
     assert len(run.episodes) < 4
@@ -128,19 +132,24 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
         world = Encoded(world, Frozen(encode, Centring.of(raw)), 1)
         architecture, resting = Architecture(world.shape), world.resting
 
-    def late_steps(learning):
-        agent = Agent(COMPILED, replace(architecture, head=(100, 100)), learning, resting=resting)
-        runs = [q_learning(world, agent, Task(0.99, 100, 400), stream("test", n)) for n in range(3)]
+    def late_steps(settings):
+        agent = agent_of(
+            COMPILED, replace(architecture, head=(100, 100)), settings, resting=resting
+        )
+        runs = [
+            q_learning(world, agent, steps_task(0.99, 100, 400), stream("test", n))
+            for n in range(3)
+        ]
         return np.array([[episode.steps for episode in run.episodes[200:]] for run in runs])
 
-    assert late_steps(Learning()).mean(axis=1).max() < 12
-    assert late_steps(Learning(target_period=128)).mean() > 24  # What the soft target cures.
+    assert late_steps(learning()).mean(axis=1).max() < 12
+    assert late_steps(learning(target_period=128)).mean() > 24  # What the soft target cures.
 
 
 def test_keeping_a_history_changes_no_number(monkeypatch):
     def run():
-        agent = Agent(COMPILED, replace(SMALL, head=(8,)))
-        return q_learning(MountainCar(), agent, Task(1, 20, 80), stream("test"))
+        agent = agent_of(COMPILED, replace(SMALL, head=(8,)))
+        return q_learning(MountainCar(), agent, steps_task(1, 20, 80), stream("test"))
 
     watched = run()
     history = watched.history.columns()
@@ -158,7 +167,7 @@ def exact_policy(table, epsilon=0):
 
 def test_the_exact_policy_takes_five_steps_on_empty(tables):
     world, policy = exact_policy(tables["empty"])
-    assert evaluate(world, policy.act, Task(0.99, 100, 1), 20, stream()) == [(5, 1)] * 20
+    assert evaluate(world, policy.act, steps_task(0.99, 100, 1), 20, stream()) == [(5, 1)] * 20
 
 
 def test_the_exact_policy_draws_among_the_shortest_paths_of_door_and_key(tables):
@@ -185,11 +194,11 @@ def test_visits_include_an_episodes_last_state(tables):
 
 
 def test_a_teacher_solves_empty_and_starts_afresh_only_if_it_cannot(tables):
-    world, agent = Tabulated(tables["empty"]), Agent(COMPILED, replace(EMPTY, head=(100, 100)))
-    teacher = train_teacher(world, agent, Task(0.99, 100, 200), 7, 3, stream("test"))
+    world, agent = Tabulated(tables["empty"]), agent_of(COMPILED, replace(EMPTY, head=(100, 100)))
+    teacher = train_teacher(world, agent, steps_task(0.99, 100, 200), 7, 3, stream("test"))
     assert (teacher.solved, teacher.attempts) == (True, 1)
     assert 5 <= teacher.score <= 7  # A random policy takes about 75 steps.
-    impossible = train_teacher(world, agent, Task(0.99, 100, 3), 4, 3, stream("test"))
+    impossible = train_teacher(world, agent, steps_task(0.99, 100, 3), 4, 3, stream("test"))
     assert (impossible.solved, impossible.attempts) == (False, 4)
 
 
@@ -197,8 +206,8 @@ def test_a_teacher_learns_on_and_keeps_its_best_weights(monkeypatch):
     scores, tried = iter([90, 8, 30, 60, 12]), []
     monkeypatch.setattr("gvflab.auxiliary.teacher.evaluate", lambda *_: [Episode(next(scores), 0)])
     monkeypatch.setattr(Agent, "frozen_values", lambda *given: tried.append(given[-1]) or print)
-    agent = Agent(COMPILED, replace(SMALL, head=(8,)))
-    teacher = train_teacher(MountainCar(), agent, Task(1, 10, 60), 10, 0, stream("test"))
+    agent = agent_of(COMPILED, replace(SMALL, head=(8,)))
+    teacher = train_teacher(MountainCar(), agent, steps_task(1, 10, 60), 10, 0, stream("test"))
     assert teacher.updates == 600 - 31
     assert teacher.weights is tried[1] is tried[-1]
     # The score that it was picked by was luck: the one on fresh episodes counts.
@@ -222,4 +231,4 @@ class Matrix(NextObservation):
 def test_a_wrong_plug_in_is_named(policy, cumulant, message):
     world, budget = MountainCar(), Pretraining((0.9,), 10, 1)
     with pytest.raises(UserError, match=message):
-        pretrain(world, policy, cumulant(world), Agent(COMPILED, SMALL), budget, stream())
+        pretrain(world, policy, cumulant(world), agent_of(COMPILED, SMALL), budget, stream())

@@ -10,12 +10,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from protocol import learning
 from scipy.stats import ks_2samp
 
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
-from gvflab.learners.learner import DivergenceError, Learning, Problem, Questions
+from gvflab.learners.learner import DivergenceError, Problem, Questions
 from gvflab.learners.modules import Network
 from gvflab.learners.torch_backend import TorchBackend
 
@@ -31,14 +32,12 @@ def assert_agree(*case, **options):
     assert any(compared_to_the_end(seed, *case, **options) for seed in range(8))
 
 
-def compared_to_the_end(
-    seed, encoder, head, questions, learning, updates, frames=None, resting=None
-):
+def compared_to_the_end(seed, encoder, head, questions, rule, updates, frames=None, resting=None):
     """Feed both back ends the same transitions; compare every value and the final weights."""
     rng = np.random.default_rng(seed)
     architecture = Architecture(*encoder, head=(*head, questions.outputs))
     start = initial_weights(architecture, rng)
-    problem = Problem(architecture, questions, learning, frames, resting)
+    problem = Problem(architecture, questions, rule, frames, resting)
     ours, reference = (b.learner(problem, start, np.random.default_rng(1)) for b in BACKENDS)
     margins = []
     for layer in reference.online.modules():
@@ -76,7 +75,7 @@ def compared_to_the_end(
 
 
 # A larger epsilon keeps RMSProp from turning rounding errors in a tiny gradient into full steps.
-SHORT = Learning(2e-4, replay_capacity=50, rmsprop_epsilon=1e-4)
+SHORT = learning(2e-4, replay_capacity=50, rmsprop_epsilon=1e-4)
 NETWORKS = {
     "mountain_car": ((2,), (), (100, 100)),
     "acrobot": ((7,), (), (100, 100)),
@@ -106,15 +105,15 @@ def test_every_network_of_the_study(name, kind, tables):
     assert_agree(encoder, head, questions, SHORT, 60, frames, resting)
 
 
-@pytest.mark.parametrize("learning", [Learning(), Learning(target_period=128)])
-def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(learning):
+@pytest.mark.parametrize("rule", [learning(), learning(target_period=128)])
+def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(rule):
     questions = Questions((1.0,), actions=3)
-    assert_agree(((4,), (), (20,)), (), questions, learning, updates=300)
+    assert_agree(((4,), (), (20,)), (), questions, rule, updates=300)
 
 
-def small_learner(backend, learning, weights=None):
+def small_learner(backend, rule, weights=None):
     architecture, rng = Architecture((2,), dense=(4,), head=(1,)), np.random.default_rng(0)
-    problem = Problem(architecture, Questions((0.5,)), learning)
+    problem = Problem(architecture, Questions((0.5,)), rule)
     return backend.learner(problem, weights or initial_weights(architecture, rng), rng)
 
 
@@ -124,7 +123,7 @@ def small_learner(backend, learning, weights=None):
     [({}, 3, 0.2), ({"target_lag": 30}, 3, 0.1), ({"target_period": 4}, 4, 1)],
 )
 def test_the_target_follows_its_formula(backend, target, period, share):
-    learner = small_learner(backend, Learning(1e-2, batch_size=1, **target))
+    learner = small_learner(backend, learning(1e-2, batch_size=1, **target))
     network = getattr(learner, "target", None) or learner._target
     expected, state = learner.weights(), np.ones(2, np.float32)
     for update in range(1, 14):
@@ -144,7 +143,7 @@ def test_vitals_cover_the_updates_since_they_were_last_read(backend):
         "head.layers.0.weight": np.float32([[1, 2, 0, 0]]),
         "head.layers.0.bias": np.zeros(1, np.float32),
     }
-    learner = small_learner(backend, Learning(0, batch_size=1, replay_capacity=1), weights)
+    learner = small_learner(backend, learning(0, batch_size=1, replay_capacity=1), weights)
     x, y = np.eye(2, dtype=np.float32)
     learner.learn(x, 0, 4.0, x, True)
     learner.learn(y, 0, 1.0, x, True)
@@ -161,7 +160,7 @@ def test_a_soft_target_follows_a_modules_buffers():
 
     backend, rng = TorchBackend(), np.random.default_rng(0)
     architecture = Architecture((2,), head=(1,), custom=encoder)
-    problem = Problem(architecture, Questions((0.5,)), Learning(batch_size=2))
+    problem = Problem(architecture, Questions((0.5,)), learning(batch_size=2))
     learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
     while learner.updates < 3:
         learner.learn(np.ones(2, np.float32), 0, 1.0, np.ones(2, np.float32), False)
@@ -183,9 +182,15 @@ widths = st.integers(1, 140)
     period=st.sampled_from([None, 3]),
 )
 def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
-    learning = Learning(2e-4, batch, batch + 3, period, rmsprop_epsilon=1e-4)
+    rule = learning(
+        2e-4,
+        batch_size=batch,
+        replay_capacity=batch + 3,
+        target_period=period,
+        rmsprop_epsilon=1e-4,
+    )
     questions = Questions((0.5, 0.9), signals, actions)
-    assert_agree(((inputs,), (), tuple(dense)), (), questions, learning, updates=12)
+    assert_agree(((inputs,), (), tuple(dense)), (), questions, rule, updates=12)
 
 
 @settings(max_examples=25)
@@ -199,10 +204,10 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
 )
 def test_awkward_convolutions(shape, convolutions, width, tabulated):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
-    learning = Learning(2e-4, 5, 8, rmsprop_epsilon=1e-4)
+    rule = learning(2e-4, batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
     questions = Questions((0.9,), 2, 3)
-    assert_agree(encoder, (), questions, learning, 12, frames if tabulated else None)
+    assert_agree(encoder, (), questions, rule, 12, frames if tabulated else None)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86 code")
@@ -217,7 +222,9 @@ def test_the_kernels_are_as_right_without_avx512():
 @pytest.mark.parametrize(("terminal", "value"), [(True, 1), (False, 2)])
 def test_only_termination_stops_the_bootstrap(backend, terminal, value):
     architecture, rng = Architecture((1,), dense=(8,), head=(1,)), np.random.default_rng(0)
-    problem = Problem(architecture, Questions((0.5,)), Learning(5e-3, 4, target_period=20))
+    problem = Problem(
+        architecture, Questions((0.5,)), learning(5e-3, batch_size=4, target_period=20)
+    )
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     state = np.ones(1, np.float32)
     for _ in range(600):
@@ -229,7 +236,7 @@ def test_only_termination_stops_the_bootstrap(backend, terminal, value):
 @pytest.mark.parametrize("where", [0, 1])
 def test_a_nan_is_never_hidden(backend, where):
     architecture, rng = Architecture((1,), dense=(8, 8), head=(2,)), np.random.default_rng(0)
-    problem = Problem(architecture, Questions((0.5,), actions=2), Learning(batch_size=1))
+    problem = Problem(architecture, Questions((0.5,), actions=2), learning(batch_size=1))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     states = np.ones((2, 1), np.float32)
     states[where] = np.nan

@@ -1,5 +1,7 @@
+import shutil
+
 import pytest
-from studies import FIG2, UNTUNED, Study, built_once
+from studies import FIG2, ROOT, UNTUNED, Study, built_once
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +50,18 @@ def tiny(tmp_path):
         controls=[],
         **UNTUNED,
     )
+
+
+@pytest.fixture
+def edit(study, tmp_path):
+    """Edits a private copy of the package."""
+    shutil.copytree(ROOT / "src", tmp_path / "src")
+    (tmp_path / "workflow").symlink_to(ROOT / "workflow")
+    study.env["PYTHONPATH"] = str(tmp_path / "src")
+
+    def replace(file, old, new):
+        path = tmp_path / "src/gvflab" / file
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    return replace

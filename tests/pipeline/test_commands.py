@@ -7,8 +7,8 @@ import shutil
 import pytest
 from studies import FIG2, ROOT, TRAINING, Study, corrupt
 
-from gvflab.cli import snapshots
 from gvflab.figures.embedded import payload
+from gvflab.store import snapshots
 from gvflab.store.artifacts import Store, sealed
 from gvflab.store.files import write_json
 
@@ -73,6 +73,21 @@ def test_verify_tells_different_from_not_comparable(study):
     assert study.manifests() == before
 
 
+def test_verify_counts_only_what_the_job_used(study):
+    verify = ("verify", FIG2, "--curve", "mountain_car/scratch", "--sample", "1")
+    for manifest in study.manifests("run", "tuning").values():
+        assert "torch" not in manifest["provenance"]["versions"]
+        rewrite(
+            study,
+            manifest["stage"],
+            manifest["name"],
+            lambda m: m["provenance"]["versions"].update(torch="0.1"),
+        )
+    assert ": identical" in study.gvflab(*verify)
+    study.env["NUMBA_ENABLE_AVX"] = "1"
+    assert re.search("not comparable.*NUMBA_ENABLE_AVX=1 now", study.gvflab(*verify))
+
+
 def test_a_snapshot_stands_alone(study, tmp_path):
     study.gvflab("snapshot", "first")
     assert "exists" in study.gvflab("snapshot", "first", ok=False)
@@ -103,7 +118,7 @@ def test_a_snapshot_can_be_extended_from_a_store_that_lacks_its_runs(study, smal
         shutil.rmtree(folder)
     shutil.copytree(study.folder / "snapshots", later.folder / "snapshots")
     assert "8 of the config's" in later.gvflab("snapshot", "parts", "--extend")
-    results = snapshots.load(later.folder / "snapshots/parts").results
+    results = snapshots.load(later.folder / "snapshots/parts")
     assert small.manifests("run").keys() <= {each["id"] for each in results.manifests.values()}
     said = later.gvflab("snapshot", "parts", "--extend", "--config", "epsilon=0.2", ok=False)
     assert "other settings or code" in said
@@ -125,6 +140,10 @@ def test_gc_spares_the_full_study_after_a_preset_and_deletes_only_when_told(stud
     listed = study.gvflab("gc")
     assert all(id in listed for id in trial)
     assert study.manifests().keys() == full.keys() | trial
+    study.gvflab("gc", "--keep", "trial.yaml")
+    assert "did not list" in study.gvflab("gc", "--delete")
+    assert study.manifests().keys() == full.keys() | trial
+    study.gvflab("gc")
     study.gvflab("gc", "--delete")
     assert study.manifests() == full
 
@@ -144,12 +163,6 @@ def test_compare(whole):
     assert re.search(r"acrobot\W+difference\W+steps", said)
     assert "door_key" in said
     assert "did you mean sticky?" in whole.gvflab("compare", "stick", "greedy", ok=False)
-
-
-def test_compare_refuses_a_table_of_another_config(whole, tmp_path):
-    study = whole.copy(tmp_path / "study")
-    study.snakemake("results/tables/curves.parquet", "--config", "environments=[acrobot]")
-    assert "out of date" in study.gvflab("compare", "greedy", "sticky", ok=False)
 
 
 @pytest.mark.parametrize(

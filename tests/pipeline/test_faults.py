@@ -97,7 +97,7 @@ def test_a_second_run_is_refused_and_an_edit_cannot_poison_the_first(tiny, tmp_p
     finally:
         (tiny.folder / "open").touch()
     assert first.wait() != 0
-    logs = "".join(path.read_text() for path in tiny.folder.glob("results/builds/*/*/*.log"))
+    logs = "".join(path.read_text() for path in tiny.folder.glob("results/jobs/*/*.log"))
     assert "gate.py changed after this job was planned" in logs
 
     (clean.folder / "open").touch()
@@ -138,7 +138,7 @@ def test_damage_is_named_by_audit_and_mended_by_its_command(study, small):
 
 
 def test_a_stage_refuses_an_input_that_was_damaged_after_planning(study):
-    (job,) = study.folder.glob("results/builds/*/run/empty.untrained.0-*.json")
+    job = f"results/jobs/orders/{study.artifact('run', 'empty.untrained.0').name}.json"
     forget(study, "run/empty.untrained.0*")
     corrupt(study.artifact("encoder", "empty.untrained.0") / "weights.safetensors")
     said = study.run("python", "-m", "gvflab.stages.job", job, "job.log", ok=False)
@@ -161,8 +161,8 @@ def test_an_input_with_other_bits_makes_its_descendants_stale(study):
 @pytest.mark.parametrize("command", [("snakemake", "-j1"), ("gvflab", "audit")])
 def test_a_newer_format_is_refused_by_name(study, command):
     path = study.artifact("grid", "empty") / "manifest.json"
-    write_json(path, json.loads(path.read_text()) | {"format": 2})
-    assert f"{path.parent.name}/manifest.json has format version 2" in study.run(
+    write_json(path, json.loads(path.read_text()) | {"format": 3})
+    assert f"{path.parent.name}/manifest.json has format version 3" in study.run(
         *command, FIG2, ok=False
     )
 

@@ -19,8 +19,8 @@ from gvflab.stages.frozen import frozen
 from gvflab.store.artifacts import Store
 
 COLUMNS = {
-    "curves": "environment policy cumulant encoder seed episode steps return variant step_size "
-    "diverged artifact",
+    "curves": "environment condition policy cumulant encoder seed episode steps return variant "
+    "step_size diverged artifact",
     "training": "environment policy phase encoder seed episode step loss value live_units",
     "representations": "environment policy encoder gvf_fit aliased_states",
     "costs": "stage environment policy updates seconds backend artifact",
@@ -46,6 +46,8 @@ def test_a_row_for_each_episode(whole):
     assert (curves["encoder"] == curves["seed"] // 2).all()
     assert set(curves.filter(pl.col("cumulant").is_null())["policy"]) == {"scratch", "untrained"}
     assert set(curves["variant"]) == {None, "equal_steps"}
+    assert curves["condition"].null_count() == 0
+    assert curves.n_unique(["environment", "condition"]) == 2 * (3 + 2 + 1)
     assert table(whole, "claims")["claim"].n_unique() == 15
     assert gvflab.load_curves(directory=whole.folder).equals(curves)
 
@@ -156,16 +158,21 @@ def test_loaded_agents_and_gvfs_give_the_values_that_they_learned(tiny):
     assert loss[-1] < loss[0] / 10
     chart = payload((tiny.folder / "results/figures/training.html").read_text())["charts"][0]
     np.testing.assert_allclose(chart["datasets"]["panel0"][0]["value"], loss.log10(), rtol=1e-3)
-    log = next(tiny.folder.glob("results/builds/*/run/*.log")).read_text()
+    log = next(tiny.folder.glob("results/jobs/run/*.log")).read_text()
     assert re.search(r"episode 200, recent steps \d", log)
 
 
 def test_a_wrecked_encoder_is_named(tiny):
-    tiny.configure(tasks={"mountain_car": {"pretrain_step_size": 10, "pretrain_episodes": 50}})
-    tiny.snakemake()
-    named = "Encoders with constant features: random/observation 2 of 2."
-    assert named in " ".join(panel_notes(tiny, "fig2"))
-    assert named in tiny.gvflab("status")
+    wrecking = {"pretrain_step_size": 10, "pretrain_episodes": 20}
+    tiny.configure(environments=["mountain_car", "empty"], seeds=1)
+    tiny.configure(
+        tasks={"mountain_car": wrecking, "empty": wrecking | {"pretrain_step_size": 0.1}}
+    )
+    assert re.search(r"Warning: encoder/mountain_car\S* diverged", tiny.snakemake())
+    assert "Encoders that diverged: random/observation 1 of 1." in " ".join(
+        panel_notes(tiny, "fig2")
+    )
+    assert "on empty: Encoders with constant features: random/observation" in tiny.gvflab("status")
 
 
 def test_the_torch_back_end_runs_the_pipeline(tiny):

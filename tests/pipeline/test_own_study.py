@@ -82,13 +82,7 @@ def test_a_wrong_plug_in_is_named(tiny, kind, example, old, new, message):
 
 def test_a_wheel_carries_the_workflow(tmp_path):
     outside = Study(tmp_path)
-    outside.run(
-        "sh",
-        "-c",
-        f'cd "$0" && {sys.executable} -m hatchling build -t wheel -d "$1"',
-        ROOT,
-        tmp_path,
-    )
+    Study(ROOT).run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     study = Study(tmp_path / "my-study")
     outside.env["PYTHONPATH"] = study.env["PYTHONPATH"] = str(tmp_path / "site")

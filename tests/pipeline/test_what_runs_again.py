@@ -1,10 +1,12 @@
 """The table in docs/pipeline.md, row by row."""
 
 import os
+import re
 import shutil
 
+import polars as pl
 import pytest
-from studies import FIG2, ROOT, TRAINING
+from studies import FIG2, TRAINING
 
 from gvflab.figures.embedded import payload
 
@@ -14,24 +16,9 @@ def names(study, *stages, having=""):
     return {f"{each['stage']}/{each['name']}" for each in found if having in each["name"]}
 
 
-@pytest.fixture
-def edit(study, tmp_path):
-    """Edits a private copy of the package."""
-    shutil.copytree(ROOT / "src", tmp_path / "src")
-    for name in ("workflow", "config.yaml"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    study.env["PYTHONPATH"] = str(tmp_path / "src")
-
-    def replace(file, old, new):
-        path = tmp_path / "src/gvflab" / file
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
-
-    return replace
-
-
 def test_nothing_after_a_copy_a_touch_a_commit_a_comment_or_losing_snakemakes_folder(study, edit):
     shutil.rmtree(study.folder / ".snakemake")
+    shutil.rmtree(study.folder / "results/jobs/run")
     for path in study.store.glob("encoder/*/*"):
         os.utime(path)
     study.run("git", "init", "-q")
@@ -39,11 +26,15 @@ def test_nothing_after_a_copy_a_touch_a_commit_a_comment_or_losing_snakemakes_fo
     edit("learners/learner.py", "import numpy as np", "import numpy as np  # A comment.")
     edit("learners/learner.py", "One-step TD learning", "Another docstring on")
     edit("auxiliary/pretraining.py", "It must ", "Another wording: it must ")
-    assert "Nothing to be done" in study.snakemake()
+    edit("progress.py", "s left", "seconds to go")
+    edit("auxiliary/control.py", "def cost(self, score: float) -> float", "def cost(self, score)")
+    assert "Nothing to be done" in study.snakemake(FIG2, "--config", "plinko={seeds: 9}")
 
 
 def test_confidence_or_a_chart_redraws_only_the_figure(study, edit):
     assert study.would_run("--config", "confidence=0.9") == {"figure/fig2"}
+    edit("figures/predecessor.py", "LAST_EPISODES = 100", "LAST_EPISODES = 50")
+    assert not study.would_run()
     edit("figures/page.css", "14px", "15px")
     assert study.would_run() == {"figure/fig2"}
 
@@ -87,6 +78,7 @@ def test_a_pretraining_setting_spares_baselines_and_other_environments(study):
     why = study.gvflab("why", FIG2, *change, "seeds=4")
     assert "pretraining.episodes: 3 -> 5" in why
     assert "and 0 guessed" in why
+    assert not re.search(r": (.+) -> \1(;|$)", why, re.MULTILINE)
 
 
 def test_a_then_b_then_a_trains_nothing_and_shows_a(study):
@@ -97,6 +89,7 @@ def test_a_then_b_then_a_trains_nothing_and_shows_a(study):
     shutil.rmtree(study.folder / ".snakemake")
     assert "2 of 2 steps" not in study.snakemake()
     assert figure.read_text() == first
+    assert set(study.load("curves")["policy"]) > {"random", "main_task"}
 
 
 def test_several_stale_outputs_are_all_replaced(tiny):
@@ -105,6 +98,14 @@ def test_several_stale_outputs_are_all_replaced(tiny):
     before = [(tiny.folder / path).read_bytes() for path in tables]
     tiny.snakemake(*tables, "--config", "seeds=2")
     assert not {(tiny.folder / path).read_bytes() for path in tables} & set(before)
+
+
+def test_a_file_from_the_future_is_replaced(tiny):
+    path = "results/tables/curves.parquet"
+    tiny.snakemake(path, "--config", "seeds=2")
+    tiny.run("sh", "-c", f"touch -d '+2 min' {path} results/jobs/*/*.done")
+    tiny.snakemake(path, "--config", "seeds=3")
+    assert pl.read_parquet(tiny.folder / path)["seed"].n_unique() == 3
 
 
 def test_figure_2_trains_nothing_for_figure_3(small):

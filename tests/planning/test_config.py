@@ -2,11 +2,15 @@
 
 import pytest
 import yaml
+from snakemake.cli import parse_config
+from snakemake.settings.types import ConfigSettings
+from snakemake.utils import update_config
 from studies import FIG2, ROOT
 
 from gvflab.config.parsing import parse
 from gvflab.config.study import Config
-from gvflab.config.tasks import Judge, Task
+from gvflab.config.tasks import Judge, TaskSettings
+from gvflab.config.values import Model
 from gvflab.errors import UserError
 from gvflab.plan.outputs import Plan
 from gvflab.plan.reading import read_config
@@ -29,18 +33,45 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def key(tmp_path, text, *overrides):
     (tmp_path / "typed.yaml").write_bytes(text.encode())
-    return Plan(read_config(["typed.yaml"], overrides)).output(FIG2).recipe.key
+    return Plan(read_config(["typed.yaml"], overrides)).output(FIG2).key
 
 
-def test_config_yaml_spells_out_the_defaults():
-    assert (
-        parse(yaml.safe_load((ROOT / "config.yaml").read_text())).resolved() == Config().resolved()
-    )
+def test_every_default_stands_in_the_packaged_config_alone():
+    for model in Model.__subclasses__():
+        assert all(field.is_required() for field in model.model_fields.values())
+    assert parse(yaml.safe_load((ROOT / "config.yaml").read_text())) == parse({})
+
+
+def test_a_blank_section_keeps_its_defaults():
+    blank = "{plinko: , tasks: {Empty: , acrobot: {judge: }}, task_defaults: , sweep: }"
+    assert parse(yaml.safe_load(blank)) == parse({"tasks": None}) == parse({})
+
+
+def test_a_tasks_own_settings_lie_over_others_and_those_over_the_defaults():
+    tasks = {"others": {"crop": 1, "episodes": 7}, "CartPole-v1": {"episodes": 8}}
+    listed = ["empty", "CartPole-v1", "MiniGrid-Empty-6x6-v0"]
+    config = parse({"environments": listed, "tasks": tasks, "task_defaults": {"any": {"cell": 2}}})
+    found = [config.tasks[name] for name in listed]
+    assert [(task.episodes, task.crop, task.cell, task.step_limit) for task in found] == [
+        (200, 8, 2, 100),
+        (8, 1, 2, 500),
+        (7, 1, 2, 250),
+    ]
+
+
+def test_files_and_overrides_merge_as_snakemake_merges_them(tmp_path):
+    (tmp_path / "config.yaml").write_text("sweep: {epsilon: [0.2]}")
+    (tmp_path / "first.yaml").write_text("sweep: null")
+    files, override = [tmp_path / "first.yaml"], "sweep={stickiness: [0.5]}"
+    theirs = {"sweep": {"epsilon": [0.2]}}
+    update_config(theirs, ConfigSettings(parse_config([override]), files).overwrite_config)
+    assert read_config(files, [override]) == parse(theirs)
+    assert len(theirs["sweep"]) == 2
 
 
 def test_every_setting_is_documented():
     text = (ROOT / "docs/configuration.md").read_text()
-    names = (*Config.model_fields, *Task.model_fields, *Judge.model_fields)
+    names = (*Config.model_fields, *TaskSettings.model_fields, *Judge.model_fields)
     assert not [name for name in names if f"`{name}`" not in text]
 
 

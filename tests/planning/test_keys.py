@@ -7,7 +7,7 @@ import pytest
 
 from gvflab.config.parsing import parse
 from gvflab.learners.learner import Learning
-from gvflab.plan.outputs import Plan
+from gvflab.plan.outputs import Plan, page_path
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
 
@@ -15,12 +15,12 @@ COMMON = "arrays errors stages.contract stages.parts auxiliary.agent auxiliary.p
 COMMON += "environments.checked environments.environment environments.tabulated "
 COMMON += "learners.architecture learners.learner learners.replay "
 KERNELS = "affine backend layout network passes patches readout strips target update vector views"
-TRAINING = COMMON + "jit progress streams auxiliary.history "
+TRAINING = COMMON + "jit streams auxiliary.history "
 TRAINING += " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
 MAIN_TASK = f"{TRAINING} stages.main_task stages.frozen auxiliary.control auxiliary.freezing"
 TUNING = f"{MAIN_TASK} stages.choosing auxiliary.tuning"
 ENCODER = f"{TRAINING} stages.encoder auxiliary.freezing auxiliary.pretraining auxiliary.visits "
-ENCODER += "auxiliary.exact auxiliary.fit auxiliary.cumulants.cumulant "
+ENCODER += "environments.exact auxiliary.fit auxiliary.cumulants.cumulant "
 ENCODER += "auxiliary.cumulants.difference auxiliary.policies.main_task"
 CLOSURES = {
     "grid": f"{COMMON} environments.empty environments.enumeration environments.grid_world "
@@ -35,7 +35,7 @@ CLOSURES = {
 
 def recipes(**settings):
     plan = Plan(parse({"studies": ["auxiliary"], "controls": [], "seeds": 1} | settings))
-    return with_ancestors(plan.trained).values()
+    return with_ancestors(plan.needs("train")).values()
 
 
 def test_each_stages_closure():
@@ -116,7 +116,7 @@ def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
 def test_a_target_period_keeps_its_hard_copies_everywhere():
     for recipe in recipes(target_period=128):
         if learning := recipe.settings.get("learning"):
-            assert Learning(**learning).target_move == (128, 1)
+            assert Learning(1, **learning).target_move == (128, 1)
 
 
 def test_the_back_end_and_device_are_in_the_key():
@@ -125,6 +125,20 @@ def test_the_back_end_and_device_are_in_the_key():
     assert not keys[0] & keys[1]
     assert not keys[1] & keys[2]
     assert keys[0] == keys[3]
+
+
+def test_a_pages_key_leaves_out_the_other_studys_settings():
+    def keys(**settings):
+        plan = Plan(parse({"seeds": 1} | settings))
+        pages = ("fig2", "combination", "pf_fig2a", "pf_fig2b", "report")
+        return {name: plan.output(page_path(name)).key for name in pages}
+
+    def moved(**settings):
+        return {name for name, _ in keys(**settings).items() - keys().items()}
+
+    assert moved(plinko={"seeds": 2}) == {"pf_fig2a", "report"}
+    assert moved(epsilon=0.2) == {"fig2", "combination", "report"}
+    assert moved(combination={"beta": 0.2}) == {"combination", "report"}
 
 
 SAMPLE = """
@@ -163,7 +177,8 @@ def test_only_what_runs_is_in_a_fingerprint(fingerprint):
     ("code", "absent"),
     [
         (
-            "from gvflab.plan.build import Build; b = Build({}); b.stamps(b.plan.needs('all'))",
+            "from gvflab.plan.build import Build; from gvflab.config.parsing import parse; "
+            "b = Build(parse({})); b.want(b.plan.needs('all'))",
             "numba",
         ),
         (

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from protocol import cartpole_agent
 
 from gvflab.predecessor import cartpole, network
-from gvflab.predecessor.control import MIXTURES, REWARD, Agent, train
+from gvflab.predecessor.control import MIXTURES, REWARD, train
 from gvflab.streams import stream
 
 WIDTH = 6
@@ -97,7 +98,7 @@ def test_the_gradient_is_autograds(rng, action):
 
 @pytest.mark.parametrize("method", MIXTURES)
 def test_a_run_matches_the_reference_through_cuts_falls_and_truncations(method):
-    agent = Agent(alpha=0.5, beta=0.3, epsilon=0.4, width=WIDTH)
+    agent = cartpole_agent(alpha=0.5, beta=0.3, epsilon=0.4, width=WIDTH)
     returns, weights = reference_run(method, agent, 12, stream("test"), step_limit=12)
     run = train(method, agent, 12, stream("test"), step_limit=12)
     assert min(returns) < max(returns) == 12
@@ -107,12 +108,12 @@ def test_a_run_matches_the_reference_through_cuts_falls_and_truncations(method):
 
 @pytest.mark.parametrize("method", MIXTURES)
 def test_the_agents_learn_to_balance(method):
-    runs = [train(method, Agent(), 400, stream("test", seed)) for seed in range(3)]
+    runs = [train(method, cartpole_agent(), 400, stream("test", seed)) for seed in range(3)]
     assert np.mean([run.returns[-100:] for run in runs]) > 150
 
 
 def test_a_diverged_run_is_flagged_and_keeps_its_episodes(rng):
-    run = train("q_lambda", Agent(alpha=100), 50, rng)
+    run = train("q_lambda", cartpole_agent(alpha=100), 50, rng)
     assert run.diverged
     assert len(run.returns) == 50
     assert run.returns[-1] == 0
@@ -120,6 +121,6 @@ def test_a_diverged_run_is_flagged_and_keeps_its_episodes(rng):
 
 def test_bad_arguments_are_refused(rng):
     with pytest.raises(ValueError, match="one of q_lambda"):
-        train("sarsa", Agent(), 1, rng)
+        train("sarsa", cartpole_agent(), 1, rng)
     with pytest.raises(ValueError, match="epsilon"):
-        Agent(epsilon=2)
+        cartpole_agent(epsilon=2)

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import protocol
 import pytest
 from numpy.testing import assert_allclose
 
@@ -147,7 +148,7 @@ def test_with_beta_1_the_first_episodes_column_is_the_trace(rng, method):
     episodes = plinko().sample(1, rng)
     path, trace = episodes.path(0), np.zeros(36)
     trace[path] = 0.9 ** np.arange(5, -1, -1)
-    assert_same(METHODS[method](episodes, Parameters(beta=1)).matrix[:, path[-1]], trace)
+    assert_same(METHODS[method](episodes, protocol.parameters(beta=1)).matrix[:, path[-1]], trace)
 
 
 def test_td_pf_converges_on_dense_features_that_can_express_the_values(process, rng):
@@ -167,7 +168,8 @@ def test_a_step_limit_bootstraps(rng, method):
 
 @pytest.mark.parametrize(
     ("method", "parameters"),
-    [(method, Parameters(alpha=5)) for method in METHODS] + [("td_pf", Parameters(beta=5))],
+    [(method, protocol.parameters(alpha=5)) for method in METHODS]
+    + [("td_pf", protocol.parameters(beta=5))],
 )
 def test_divergence_is_flagged_and_masked_from_then_on(rng, method, parameters):
     run = METHODS[method](plinko().sample(6000, rng), parameters)
@@ -188,8 +190,8 @@ def test_errors_weight_the_states(rng):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda _: Parameters(alpha=0), "alpha must be positive"),
-        (lambda _: Parameters(gamma=1.1), "gamma must lie between"),
+        (lambda _: protocol.parameters(alpha=0), "alpha must be positive"),
+        (lambda _: protocol.parameters(gamma=1.1), "gamma must lie between"),
         (lambda episodes: td_pf(episodes, BRISK, np.ones((35, 2))), "each of 36 states"),
         (lambda episodes: td_pf(episodes, BRISK, np.full((36, 2), np.inf)), "finite"),
         (lambda episodes: expected_trace(episodes, BRISK, value_mixture=2), "value_mixture"),

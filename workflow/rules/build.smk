@@ -1,13 +1,22 @@
-# Check the config before any job starts, and take the lock when the first one does.
+# Where the rules meet gvflab's plan. The store says which jobs are needed; timestamps never do.
 
 import os
 import sys
+from functools import partial
+
+from snakemake.utils import min_version
 
 from gvflab.errors import UserError
+from gvflab.layout import job_file, order_file
 from gvflab.plan.build import Build, StartedBuild
+from gvflab.plan.reading import layered
+
+min_version("9.27")
 
 # -P keeps a user's file from standing in for a library of the same name.
 PYTHON = [sys.executable, "-P", "-m"]
+JOB = "{PYTHON:q} gvflab.stages.job {params.order:q} {log:q}"
+MESSAGE = "{rule} {wildcards.artifact} (log: {log})"
 
 
 def plainly(action):
@@ -22,13 +31,75 @@ def plainly(action):
     return attempt
 
 
-build = plainly(Build)(config) if workflow.is_main_process else StartedBuild()
+def planned(config):
+    given = workflow.config_settings
+    return Build(layered(config, given.configfiles, given.config))
+
+
+build = plainly(planned)(config) if workflow.is_main_process else StartedBuild()
+
+
+def redo(path):
+    if os.path.exists(path):
+        workflow.dag.forcefiles.add(path)
+
+
+def stamp(id):
+    """A sound artifact triggers nothing, and one that is not is made even if its stamp is there."""
+    path = str(job_file(id, "done"))
+    if not build.is_pending(id):
+        return ancient(path)
+    redo(path)
+    return path
+
+
+def needs(role):
+    """The stamps of the artifacts that a job reads in this role."""
+    return lambda wildcards: list(map(stamp, build.job(wildcards.artifact)["needs"].get(role, ())))
+
+
+def order(wildcards):
+    return str(order_file(wildcards.artifact))
+
+
+RESOURCES = {
+    "mem_mb": lambda wildcards: build.job(wildcards.artifact)["resources"].get("mem_mb"),
+    "runtime": lambda wildcards: build.job(wildcards.artifact)["resources"].get("runtime"),
+}
+
+
+def plan_and_start(build_dag):
+    """Not `onstart`, which is skipped with --no-hooks and when there is nothing to do."""
+    executing = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+    if executing:
+        build.lock()
+    build_dag()
+    dag = workflow.dag
+    dag.cleanup()
+    # The jobs are chosen by now. Left set, these would hold back a chosen job that needs another.
+    dag.untilrules, dag.untilfiles = set(), set()
+    jobs = [job for job in dag.needrun_jobs() if "artifact" in job.wildcards.keys()]
+    if sound := sum(not build.is_pending(f"{job.rule}/{job.wildcards.artifact}") for job in jobs):
+        logger.warning(
+            f"{sound} of the forced jobs will keep their artifact, since it is sound and would come "
+            "out the same. `gvflab verify` trains artifacts again and compares them."
+        )
+    if executing:
+        allowed = workflow.resource_settings
+        slots = min(allowed.cores, os.cpu_count()) if workflow.local_exec else allowed.nodes
+        build.start([job.wildcards.artifact for job in jobs], slots)
+        workflow.iocache.deactivate()  # It still lists the stamps of the jobs to come.
+
+
+if workflow.is_main_process:
+    workflow._build_dag = partial(plainly(plan_and_start), workflow._build_dag)
+
+
+wildcard_constraints:
+    artifact=r"[\w.]+-[0-9a-f]{16}",
 
 
 onstart:
-    allowed = workflow.resource_settings
-    slots = min(allowed.cores, os.cpu_count()) if workflow.local_exec else allowed.nodes
-    plainly(build.start)(slots)
     # Snakemake 9.27's rate limiter leaves one more polling loop behind after each job. By the
     # hundredth job they take a quarter of a core, and local jobs need no rate limit.
     if workflow.local_exec:

@@ -1,6 +1,13 @@
 # What users ask for.
 
-from gvflab.plan.outputs import config_path
+from gvflab.store import configs
+
+
+def source(wildcards):
+    path = f"results/{wildcards.path}"
+    if not build.is_published(path):
+        redo(path)
+    return stamp(build.plan.output(path).id)
 
 
 localrules:
@@ -10,15 +17,19 @@ localrules:
 rule train:
     """All of the training, and no table or figure."""
     input:
-        plainly(lambda _: build.stamps(build.plan.trained)),
+        plainly(lambda _: list(map(stamp, build.want(build.plan.needs("train"))))),
 
 
 rule publish:
     """Copy the keyed file that this config asks for to its fixed name."""
     input:
-        plainly(lambda wildcards: build.needed_to_publish(f"results/{wildcards.path}")),
+        source=plainly(source),
     output:
-        "results/{path}",
+        report(
+            "results/{path}",
+            category=lambda wildcards: wildcards.path.partition("/")[0].removesuffix(".html"),
+            labels=lambda wildcards: {"file": wildcards.path.rpartition("/")[2]},
+        ),
     wildcard_constraints:
         path=r"(figures|tables)/.+|report\.html",
     threads: 1
@@ -26,10 +37,9 @@ rule publish:
         mem_mb=500,
         runtime=1,
     params:
-        id=lambda wildcards: build.plan.output(f"results/{wildcards.path}").recipe.id,
-        file=lambda wildcards: build.plan.output(f"results/{wildcards.path}").file,
-        config=lambda _: str(config_path(build.plan.resolved)),
+        id=lambda wildcards: build.plan.output(f"results/{wildcards.path}").id,
+        config=lambda _: str(configs.path_of(build.plan.resolved)),
     message:
         "Writing {output}"
     shell:
-        "{PYTHON:q} gvflab.plan.publishing {output:q} {params.id:q} {params.file:q} {params.config:q}"
+        "{PYTHON:q} gvflab.store.publishing {output:q} {params.id:q} {params.config:q}"

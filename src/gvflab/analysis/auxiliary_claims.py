@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.statistics import contrast
 from gvflab.analysis.verdicts import Quorum, Statement, judge
+from gvflab.identity import Identity
 
 CLASSIC, GRIDS = ("mountain_car", "acrobot"), ("empty", "door_key")
 ALL = CLASSIC + GRIDS

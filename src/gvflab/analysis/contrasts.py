@@ -8,8 +8,18 @@ import polars as pl
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import contrast, mean_difference
+from gvflab.identity import Identity
 
-NAMES = ("environment", "cumulant", "policy", "variant", "against", "against_variant", "metric")
+NAMES: tuple[str, ...] = (
+    "environment",
+    "cumulant",
+    "policy",
+    "variant",
+    "against",
+    "against_variant",
+    "metric",
+)
+NAMES += ("condition", "against_condition")
 NUMBERS = ("score", "against_score", "difference", "low", "high", "improvement", "p_value")
 NUMBERS_OF_MEANS = ("mean_difference", "mean_low", "mean_high")
 SCHEMA = {
@@ -32,13 +42,19 @@ def compared(x: Curve, y: Curve, confidence: float) -> dict[str, Any]:
     }
 
 
+def comparable(a: Identity, b: Identity) -> bool:
+    """Whether they share an environment, any cumulant and any swept value."""
+    cumulants = {a.cumulant, b.cumulant} - {None}
+    return (a.environment, a.swept) == (b.environment, b.swept) and len(cumulants) <= 1
+
+
 def contrasts(results: Results) -> pl.DataFrame:
-    """Both orders of each pair that shares an environment, a cumulant and any swept value."""
+    """Both orders of each pair that is comparable."""
     rows = []
     for (a, x), (b, y) in permutations(results.curves.items(), 2):
-        cumulants = {a.cumulant, b.cumulant} - {None}
-        if (a.environment, a.swept) == (b.environment, b.swept) and len(cumulants) <= 1:
+        if comparable(a, b):
             other = {"against": b.policy, "against_variant": b.variant}
-            names = a._asdict() | other | {"cumulant": a.cumulant or b.cumulant}
+            other |= {"condition": a.condition, "against_condition": b.condition}
+            names = a.shown | other | {"cumulant": a.cumulant or b.cumulant}
             rows.append(names | compared(x, y, results.confidence))
     return pl.DataFrame(rows, schema=SCHEMA)

@@ -4,33 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gvflab.arrays import Array
-
-
-class Identity(NamedTuple):
-    environment: str
-    policy: str
-    cumulant: str | None = None
-    variant: str | None = None
-
-    @property
-    def name(self) -> str:
-        return "/".join(filter(None, self))
-
-    @property
-    def swept(self) -> str | None:
-        """``setting=value``, if the curve belongs to a sweep."""
-        last = (self.variant or "").rpartition("; ")[2]
-        return last if "=" in last and not last.startswith("encoder=") else None
-
-    @property
-    def is_main(self) -> bool:
-        """Neither a control nor part of a sweep."""
-        return not self.swept and (self.variant or "encoder=").startswith("encoder=")
+from gvflab.identity import Identity
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
+from gvflab.identity import Identity
 from gvflab.store.manifest import Manifest
 
 FAILURES_ONE_IN = 10
@@ -57,7 +58,7 @@ def _is_baseline(identity: Identity) -> bool:
 
 def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
     for curve in (curve for curve in curves if _is_baseline(curve.identity)):
-        name = curve.identity.name.partition("/")[2]
+        name = curve.identity.condition
         failed, runs = results.not_learned(curve), len(curve.seeds)
         yield _few(failed, runs), f"{runs - failed} of {runs} {name} runs ended having learned"
         last, best = curve.tenths[-1], (min if curve.lower_is_better else max)(curve.tenths)
@@ -74,7 +75,7 @@ def _teachers(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool,
 
 def _step_sizes(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
     choices = {c.identity: each["facts"] for c in curves for each in results.inputs(c, "choice")}
-    beyond = [each.name.partition("/")[2] for each in choices if points_beyond(choices[each])]
+    beyond = [each.condition for each in choices if points_beyond(choices[each])]
     if choices:
         finding = (
             f"{len(beyond)} of {len(choices)} conditions chose a main-task step size at the edge "

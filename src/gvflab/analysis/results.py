@@ -7,7 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
+from gvflab.analysis.format_1 import upgraded
+from gvflab.identity import Identity
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
 
@@ -24,21 +26,28 @@ class Results:
         return float(self.config["confidence"])
 
     def table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.tables[name])
+        return self._scan(name).collect()
+
+    def by_curve(self, name: str) -> dict[Identity, pl.DataFrame]:
+        groups = self.table(name).group_by(Identity._fields, maintain_order=True)
+        return {Identity(*key): rows for key, rows in groups}
+
+    def _scan(self, name: str) -> pl.LazyFrame:
+        return upgraded(pl.scan_parquet(self.tables[name]))
 
     @cached_property
     def curves(self) -> dict[Identity, Curve]:
         """Read a curve at a time, so that only its metric is ever in memory."""
         if "curves" not in self.tables:
             return {}
-        rows, curves = pl.scan_parquet(self.tables["curves"]), {}
+        rows, curves = self._scan("curves"), {}
         firsts = rows.filter(episode=1).collect(engine="streaming")
         for key, runs in firsts.group_by(Identity._fields, maintain_order=True):
             identity = Identity(*key)
             metric = self.config["tasks"][identity.environment]["metric"]
             matches = [
                 pl.col(name).is_null() if value is None else pl.col(name) == value
-                for name, value in identity._asdict().items()
+                for name, value in identity.shown.items()
             ]
             values = rows.filter(matches).select(metric).collect(engine="streaming")[metric]
             curves[identity] = _curve(identity, metric, values, runs, "encoder")

@@ -17,8 +17,8 @@ class Agent:
     backend: Backend
     architecture: Architecture
     """Without the output layer, whose width depends on the questions."""
-    learning: Learning = Learning()  # noqa: RUF009  # Frozen, so it can be shared.
-    epsilon: float = 0.1
+    learning: Learning
+    epsilon: float
     resting: Array | None = None
 
     def learner(

@@ -27,7 +27,7 @@ class Task:
     discount: float
     step_limit: int
     episodes: int
-    metric: Literal["steps", "return"] = "steps"
+    metric: Literal["steps", "return"]
 
     def questions(self, environment: Environment) -> Questions:
         return Questions((self.discount,), actions=environment.actions)
@@ -59,9 +59,7 @@ def q_learning(
     learner = agent.learner(environment, task.questions(environment), rng)
     act = EpsilonGreedy(Context(environment, rng, agent.epsilon), learner.values).act
     run = Run(learner, History(learner))
-    progress = Progress(
-        lambda: f"recent {task.metric} {task.score(run.episodes[-RECENT_EPISODES:]):.4g}"
-    )
+    progress = Progress(task.metric, lambda: task.score(run.episodes[-RECENT_EPISODES:]))
     try:
         while len(run.episodes) < task.episodes and not stop(run):
             steps, total_reward = 0, 0.0

@@ -10,9 +10,9 @@ from itertools import count, product
 import numpy as np
 
 from gvflab.arrays import Array, Observation
-from gvflab.auxiliary.exact import action_values
 from gvflab.auxiliary.policies.policy import Policy
 from gvflab.environments.environment import Act, play
+from gvflab.environments.exact import action_values
 from gvflab.environments.tabulated import Table
 from gvflab.learners.learner import Learner
 

@@ -15,8 +15,8 @@ Encode = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class Probe:
-    size: int = 10_000
-    step_limit: int = 500
+    size: int
+    step_limit: int
 
 
 def probe_features(

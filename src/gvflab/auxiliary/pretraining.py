@@ -42,6 +42,17 @@ class Pretrained:
     diverged: bool = False
     gvf_fit: float | None = None
 
+    @property
+    def exploded(self) -> bool:
+        """Whether TD errors were ever ten times the largest value that a GVF can have.
+
+        RMSProp's steps are bounded, so far too large a step size seldom ends in infinity.
+        """
+        signal = float(np.abs(self.learner.replay.cumulants).max())
+        ending = 1 - max(self.learner.questions.discounts)
+        errors = np.sqrt(self.history.columns()["loss"])
+        return bool((errors > 10 * max(signal / ending if ending else np.inf, 1)).any())
+
 
 def pretrain(
     environment: Environment,
@@ -65,7 +76,7 @@ def pretrain(
 
     visits = Visits(environment)
     result = Pretrained(learner, History(learner), visits.states)
-    progress = Progress(lambda: f"recent loss {result.history.latest.loss:.3g}")
+    progress = Progress("loss", lambda: result.history.latest.loss)
     while budget.share_done(result.episodes, result.steps) < 1 and not result.diverged:
         policy.start(result.episodes)
         limit = min(budget.step_limit, budget.steps - result.steps if budget.steps else np.inf)

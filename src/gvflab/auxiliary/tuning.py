@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from gvflab.auxiliary.control import Episode, Task
-from gvflab.progress import log
+from gvflab.progress import report_trial
 
 MARGIN = 1.1
 """A candidate goes on until it is this much worse than the best, so a near miss shows as one."""
@@ -41,7 +41,7 @@ def race(
         stopped, fewest = steps > allowed, min(fewest, steps)
         score = steps / (runs * task.episodes) if stopped else task.score(episodes)
         trials[index] = Trial(step_sizes[index], score, stopped)
-        log.info("step size %g scores %s%.4g", step_sizes[index], "worse than " * stopped, score)
+        report_trial(step_sizes[index], score, stopped)
     return [trials[index] for index in sorted(trials)]
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from itertools import chain
 from math import isclose
 from typing import Any
 
@@ -12,29 +13,39 @@ from rich.text import Text
 from rich.tree import Tree
 
 from gvflab.analysis import lineage
+from gvflab.analysis.format_1 import upgraded
 from gvflab.analysis.results import Results
-from gvflab.cli.origin import Origin
-from gvflab.figures.catalogue import sections
+from gvflab.built.changes import changed_files, listed
+from gvflab.built.origin import Origin
+from gvflab.built.saved import results_of
+from gvflab.figures.drawing import sections
+from gvflab.identity import Identity
 from gvflab.layout import STORE
 from gvflab.store import files
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.manifest import ancestors
 
+RECOMPUTED = ("table", "inference", "figure")
+
 
 def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
-    curves, problems, recomputed = origin.curves(curve), list(origin.problems), 0
-    if not problems:
-        recomputed, problems = _recompute(origin)
+    curves, problems = origin.curves(curve), list(origin.problems)
+    recomputed, differences = (0, []) if problems else _recompute(origin)
+    # Other code may rightly give other numbers.
+    if not changed_files(each for each in origin.manifests.values() if each["stage"] in RECOMPUTED):
+        problems, differences = problems + differences, []
     shown = {name: ancestors(keys, origin.manifests) for name, keys in curves.items()}
     return {
         "figure": str(origin.path),
         "ok": not problems,
         "problems": problems,
+        "stale": changed_files(origin.manifests.values()),
         "rebuild": origin.repair,
         "snapshot": origin.snapshot and str(origin.snapshot.folder),
         "artifacts_checked": len(origin.manifests),
         "numbers_recomputed": recomputed,
-        "warnings": [
+        "warnings": differences
+        + [
             f"{name} {mixture}"
             for name, behind in shown.items()
             for mixture in lineage.mixtures(behind.values())
@@ -48,12 +59,12 @@ def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
 
 def _recompute(origin: Origin) -> tuple[int, list[str]]:
     """Make the tables again from the runs, and the charts' data again from those tables."""
-    problems: list[str] = []
+    problems, count = list[str](), 0
     if origin.snapshot:
-        results = origin.snapshot.results
+        results = results_of(origin.snapshot)
         problems += _unlike_their_manifests(results)
     else:
-        store, tables, count = Store(STORE), {}, 0
+        store, tables = Store(STORE), {}
         for manifest in origin.manifests.values():
             if manifest["stage"] in ("table", "inference"):
                 artifact = store.open(manifest["id"])
@@ -63,11 +74,9 @@ def _recompute(origin: Origin) -> tuple[int, list[str]]:
                 # Costs differ when an artifact is made again, though its bits do not.
                 if manifest["name"] != "costs" and not _same_rows(again, stored):
                     problems.append(f"{artifact.folder} is not what its inputs give now")
-        if origin.page is None:
-            return count, problems
-        results = Results(tables, origin.page["config"], origin.manifests)
+        results = Results(tables, origin.page["config"] if origin.page else {}, origin.manifests)
     if origin.page is None:
-        return 0, problems
+        return count, problems
     drawn = [part.datasets for part in sections(origin.page["name"], results) if part.chart]
     now = list(_leaves(json.loads(json.dumps(drawn))))
     plotted = list(_leaves([chart["datasets"] for chart in origin.page["charts"]]))
@@ -77,15 +86,24 @@ def _recompute(origin: Origin) -> tuple[int, list[str]]:
 
 
 def _rebuilt(table: Artifact) -> bytes:
-    manifest, inputs = table.manifest, table.store.inputs(table.manifest)
-    product = import_module(f"gvflab.stages.{manifest['stage']}").build(table.settings, inputs)
+    stage, settings = table.manifest["stage"], dict(table.settings)
+    inputs = table.store.inputs(table.manifest)
+    if table.manifest["format"] == 1:  # It had a role for each curve, or for each table.
+        if "curves" in settings:
+            names = upgraded(pl.LazyFrame(settings["curves"]).cast(pl.String)).select(
+                Identity._fields
+            )
+            settings["curves"] = zip(names.collect().rows(), map(len, inputs.values()), strict=True)
+        inputs = {"sources" if stage == "table" else "tables": list(chain(*inputs.values()))}
+    product = import_module(f"gvflab.stages.{stage}").build(settings, inputs)
     return files.encode("table.parquet", product.files["table.parquet"])
 
 
-def _same_rows(a: pl.LazyFrame, b: pl.LazyFrame) -> bool:
-    fingerprint = pl.struct(pl.all()).hash().sum()
+def _same_rows(again: pl.LazyFrame, stored: pl.LazyFrame) -> bool:
+    """In the columns that were stored."""
+    fingerprint = pl.struct("index", *stored.collect_schema()).hash().sum()
     first, second = (
-        x.with_row_index().select(fingerprint).collect(engine="streaming") for x in (a, b)
+        x.with_row_index().select(fingerprint).collect(engine="streaming") for x in (again, stored)
     )
     return first.equals(second)
 
@@ -145,9 +163,12 @@ def show(found: dict[str, Any], console: Console, details: bool) -> None:
     if found["ok"]:
         checked = "manifests in the snapshot" if found["snapshot"] else "artifacts"
         console.print(
-            f"Sound: {found['artifacts_checked']:,} {checked} match their checksums, and "
-            f"{found['numbers_recomputed']:,} numbers were recomputed."
+            f"{'Intact, but stale' if found['stale'] else 'Sound'}: {found['artifacts_checked']:,} "
+            f"{checked} match their checksums, and {found['numbers_recomputed']:,} numbers were "
+            "recomputed."
         )
+    if found["stale"]:
+        console.print(f"The code has changed since it was built, in {listed(found['stale'])}.")
     console.print(f"{'Rebuild' if found['ok'] else 'Repair'} with: {found['rebuild']}")
 
 

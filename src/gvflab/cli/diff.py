@@ -1,6 +1,5 @@
 """`gvflab diff`: what changed between two sets of results, and how each score moved."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,13 +8,13 @@ from gvflab.analysis import plinko
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import mean_difference
 from gvflab.arrays import Array
-from gvflab.cli.why import changes
+from gvflab.built.changes import changed_settings
 
 
 def lines(a: Results, b: Results) -> Iterator[str]:
     settings = [
-        f"{name}: {json.dumps(old)} -> {json.dumps(new)}"
-        for name, old, new in changes(a.config, b.config)
+        f"{name}: {change}"
+        for name, change in changed_settings(a.config, b.config).items()
         if not name.startswith("tasks.")
         or all(name.split(".")[1] in x.config["tasks"] for x in (a, b))
     ]
@@ -33,7 +32,7 @@ def lines(a: Results, b: Results) -> Iterator[str]:
 
     before, after = _scores(a), _scores(b)
     yield f"Mean scores, and B minus A with Welch's {b.confidence:.0%} interval over blocks:"
-    width = max(map(len, before))
+    width = max(map(len, before), default=0)
     for name in (name for name in before if name in after):
         (x, length_a), (y, length_b) = before[name], after[name]
         change, low, high = mean_difference(y, x, b.confidence).values()

@@ -1,58 +1,72 @@
 """`gvflab gc`: the artifacts that nothing to be kept uses."""
 
+import json
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
-from gvflab.cli import snapshots
-from gvflab.cli.estimates import duration
+from gvflab.built.estimates import duration
+from gvflab.built.record import Record
+from gvflab.catalogue import is_output
 from gvflab.config.study import Config
-from gvflab.layout import BUILDS, RECEIPTS, STORE
-from gvflab.plan.build import lock
+from gvflab.errors import UserError
+from gvflab.layout import RESULTS, STORE, job_file, order_file
 from gvflab.plan.outputs import Plan
+from gvflab.store import files, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_sealed
-from gvflab.store.manifest import links
+from gvflab.store.lock import lock_results
+from gvflab.store.publishing import receipt_path
 from gvflab.store.recipe import with_ancestors
 
+LISTED = RESULTS / ".gc-listed.json"
+"""What the last `gc` listed, which is all that the next `gc --delete` may delete."""
 
-def unused(store: Store, configs: Sequence[Config]) -> list[str]:
-    kept: set[str] = set()
+
+def used(store: Store, configs: Sequence[Config]) -> set[str]:
+    kept = set(Record.read().artifacts)
+    roots = [id for id in kept if id in store]
     for plan in map(Plan, configs):
-        kept |= with_ancestors(make().recipe for make in plan.outputs.values()).keys()
+        kept |= with_ancestors(make() for make in plan.outputs.values()).keys()
     for folder in snapshots.every():
-        kept |= {each["id"] for each in snapshots.load(folder).results.manifests.values()}
+        kept |= {each["id"] for each in snapshots.load(folder).manifests.values()}
     # What is on show under results/ must stay auditable.
-    shown = []
-    for receipt in RECEIPTS.rglob("*.json"):
-        with suppress(DamageError, KeyError):
-            if (RECEIPTS.parent / receipt.relative_to(RECEIPTS).with_suffix("")).exists():
-                shown.append(read_sealed(receipt)["id"])
-    seen = set(shown)
-    for id in shown:
-        with suppress(DamageError):
-            shown += (new := {link["id"] for link in links(store.open(id).manifest)} - seen)
-            seen |= new
-    return [id for id in store.ids() if id not in kept and id not in seen]
+    for pattern in "figures/*.*", "tables/*.parquet", "report.html":
+        shown = (path for path in RESULTS.glob(pattern) if is_output(path.stem))
+        roots += [read_sealed(receipt_path(path))["id"] for path in shown]
+    return kept | {each["id"] for id in roots for each in store.open(id).lineage.values()}
 
 
 def collect(configs: Sequence[Config], delete: bool) -> Iterator[str]:
-    with lock() if delete else nullcontext():
+    with lock_results() if delete else nullcontext():
         store = Store(STORE)
-        seconds: dict[str, float] = defaultdict(float)
-        size = 0
-        for id in unused(store, configs):
-            with suppress(DamageError):
-                seconds[id] += store.open(id).manifest["provenance"]["seconds"]
-            size += sum(path.stat().st_size for path in (STORE / id).iterdir())
-            yield f"{id}  {duration(seconds[id])}"
+        try:
+            kept = used(store, configs)
+        except DamageError as damage:
+            raise UserError(
+                f"Cannot tell what is in use, so nothing was deleted: {damage}"
+            ) from None
+        unused = [id for id in store.ids() if id not in kept]
+        if delete and LISTED.exists():
+            listed, found = set(json.loads(LISTED.read_bytes())), len(unused)
+            unused = [id for id in unused if id in listed]
+            if spared := found - len(unused):
+                yield f"Sparing {spared} more artifacts, which the last `gvflab gc` did not list."
+        seconds = dict.fromkeys(unused, 0.0)
+        seconds |= {each["id"]: each["provenance"]["seconds"] for each in store.readable(unused)}
+        yield from (f"{id}  {duration(seconds[id])}" for id in unused)
+        size = sum(path.stat().st_size for id in unused for path in (STORE / id).iterdir())
         yield (
-            f"{len(seconds)} unused artifacts hold {size / 1e6:.1f} MB, and took "
+            f"{len(unused)} unused artifacts hold {size / 1e6:.1f} MB, and took "
             f"{duration(sum(seconds.values()))} to make."
         )
         if not delete:
-            yield "Nothing was deleted. Add --delete to delete them, and the logs of past builds."
+            if STORE.exists():
+                files.write_json(LISTED, unused)
+            yield "Nothing was deleted. Add --delete to delete these, and their logs."
             return
-        for folder in [*(STORE / id for id in seconds), *BUILDS.glob("*/")]:
-            shutil.rmtree(folder)
-        yield "Deleted them, and the logs of past builds."
+        for id in unused:
+            shutil.rmtree(STORE / id)
+            for path in job_file(id, "done"), job_file(id, "log"), order_file(id):
+                path.unlink(missing_ok=True)
+        LISTED.unlink(missing_ok=True)
+        yield "Deleted them, and their logs."

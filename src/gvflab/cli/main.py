@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +16,7 @@ from gvflab.errors import UserError
 from gvflab.layout import RECEIPTS
 
 if TYPE_CHECKING:
-    from gvflab.plan.outputs import Plan
+    from gvflab.built.record import Record
 
 app = typer.Typer(
     help="Audit, version and extend the results of the gvflab pipeline.",
@@ -40,7 +41,8 @@ Files = Annotated[
 ]
 Overrides = Annotated[list[str] | None, typer.Option("--config", "-C", help="As in Snakemake.")]
 Folder = Annotated[Path | None, typer.Option("--directory", "-d", help="The study's folder.")]
-MANY_VALUED = ("--configfile", "--configfiles", "--config", "-C", "--keep")
+MANY_VALUED = {name: name for name in ("--configfile", "--config", "--keep")}
+MANY_VALUED |= {"--configfiles": "--configfile", "-C": "--config"}
 
 
 class PrintFormat(StrEnum):
@@ -52,15 +54,15 @@ def _print(lines: Iterable[object]) -> None:
         console.print(str(line))
 
 
-def _plan(files: list[Path] | None, overrides: list[str] | None, latest: bool = False) -> "Plan":
-    """With `latest` and no options, the config of the latest build."""
-    from gvflab.plan.outputs import Plan
-    from gvflab.plan.publishing import latest_config
-    from gvflab.plan.reading import read_config
+@contextmanager
+def _record(
+    files: list[Path] | None = None, overrides: list[str] | None = None
+) -> Iterator["Record"]:
+    """Of the latest build, unless a config is given. Its notes follow the command's own words."""
+    from gvflab.built.record import Record
 
-    if latest and not files and not overrides:
-        files = latest_config()
-    return Plan(read_config(files or (), overrides or ()))
+    yield (record := Record.read(files or (), overrides or ()))
+    _print(f"Note: {note}" for note in record.notes)
 
 
 @app.command()
@@ -71,7 +73,8 @@ def audit(
     directory: Folder = None,
 ) -> None:
     """Show where each curve came from, check every checksum, and recompute the numbers."""
-    from gvflab.cli import audit, origin
+    from gvflab.built import origin
+    from gvflab.cli import audit
 
     found = audit.audit(origin.trace(_within(directory, figure)), curve)
     if as_json:
@@ -90,7 +93,8 @@ def verify(
     directory: Folder = None,
 ) -> None:
     """Train a sample of a figure's artifacts again, in a scratch folder, and compare the bits."""
-    from gvflab.cli import origin, verify
+    from gvflab.built import origin
+    from gvflab.cli import verify
 
     failed = False
     for comparison in verify.verify(origin.trace(_within(directory, figure)), curve, sample, seed):
@@ -109,9 +113,11 @@ def why(
 ) -> None:
     """Say what would run, which setting or file made it stale, and how long it would take."""
     from gvflab.cli.why import Why
+    from gvflab.plan.outputs import Plan
+    from gvflab.plan.reading import read_config
 
     _enter(directory)
-    plan = _plan(configfile, config)
+    plan = Plan(read_config(configfile or (), config or ()))
     _print(Why([recipe for target in targets or ["all"] for recipe in plan.needs(target)]).lines())
 
 
@@ -134,17 +140,11 @@ def snapshot(
     directory: Folder = None,
 ) -> None:
     """Save the tables, config and lineage of the latest build in snapshots/NAME."""
-    from gvflab.cli import snapshots
+    from gvflab.cli.snapshot import snapshot
 
     _enter(directory)
-    plan = _plan(configfile, config, latest=True)
-    results = snapshots.gather(plan)
-    if extend:
-        results = snapshots.extended(snapshots.load(name).results, results, plan)
-    folder = snapshots.save(name, results, replace or extend)
-    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    curves = f"{len(results.curves)} of the config's {len(plan.curves)} curves"
-    _print([f"Saved {folder} ({size / 1e6:.1f} MB): {curves}; tables {', '.join(results.tables)}."])
+    with _record(configfile, config) as record:
+        _print([snapshot(record, name, replace, extend)])
 
 
 @app.command()
@@ -154,7 +154,8 @@ def redraw(
     directory: Folder = None,
 ) -> None:
     """Draw a snapshot's figures, verdicts and report in results/snapshots/NAME."""
-    from gvflab.cli import redraw, snapshots
+    from gvflab.cli import redraw
+    from gvflab.store import snapshots
 
     _enter(directory)
     _print(redraw.redraw(snapshots.load(snapshot), list(also or ())))
@@ -169,12 +170,16 @@ def diff(
     directory: Folder = None,
 ) -> None:
     """Show which settings and code changed, and how each curve's score moved."""
-    from gvflab.cli import diff, snapshots
+    from gvflab.built.saved import results_of
+    from gvflab.catalogue import DRAWN_FROM
+    from gvflab.cli.diff import lines
+    from gvflab.store.snapshots import load
 
     _enter(directory)
-    before = snapshots.load(a).results
-    after = snapshots.load(b).results if b else snapshots.gather(_plan(configfile, config, True))
-    _print(diff.lines(before, after))
+    if b:
+        return _print(lines(results_of(load(a)), results_of(load(b))))
+    with _record(configfile, config) as record:
+        _print(lines(results_of(load(a)), record.results(DRAWN_FROM)))
 
 
 @app.command()
@@ -187,7 +192,7 @@ def gc(
     delete: Annotated[bool, typer.Option("--delete", help="Delete what is listed.")] = False,
     directory: Folder = None,
 ) -> None:
-    """List the artifacts that config.yaml, the snapshots and the files on show do not use."""
+    """List the artifacts that the latest build, config.yaml, snapshots and outputs do not use."""
     from gvflab.cli import garbage
     from gvflab.plan.reading import read_config
 
@@ -202,7 +207,8 @@ def compare(first: str, second: str, directory: Folder = None) -> None:
     from gvflab.cli import compare
 
     _enter(directory)
-    console.print(compare.compare(first, second), soft_wrap=False)
+    with _record() as record:
+        console.print(compare.compare(record, first, second), soft_wrap=False)
 
 
 @app.command()
@@ -217,30 +223,32 @@ def init(folder: Path) -> None:
 
 def _within(directory: Path | None, figure: Path) -> Path:
     """Enter the study's folder, which may also be given as the start of the figure's path."""
-    if directory:
-        path = figure if (directory / figure).parent.exists() else figure.absolute()
-        _enter(directory)
-        return path
-    path = figure.absolute()
-    _enter(next((parent for parent in path.parents if (parent / RECEIPTS).is_dir()), None))
-    return path.parent.resolve() / path.name
+    path = figure if directory and (directory / figure).parent.exists() else figure.absolute()
+    _enter(directory or next((each for each in path.parents if (each / RECEIPTS).is_dir()), None))
+    return path
 
 
-def _spread(words: Iterable[str]) -> Iterator[str]:
-    """Snakemake's ``--config a=1 b=2`` as ``--config a=1 --config b=2``."""
-    option, taken = None, 0
+def _spread(words: list[str]) -> list[str]:
+    """Snakemake's ``--config a=1 b=2`` as ``--config a=1 --config b=2``.
+
+    There a repeated option replaces the earlier one. For `gc`, which keeps what they name, it adds.
+    """
+    plain, values, option = [], dict[str, list[str]](), None
     for word in words:
-        if word.startswith("-"):
-            option, taken = word if word in MANY_VALUED else None, 0
+        if not word.startswith("-"):
+            (values[option] if option else plain).append(word)
+        elif option := MANY_VALUED.get(word):
+            values[option] = values.get(option, []) if words[0] == "gc" else []
         else:
-            yield from [option] if option and taken else []
-            taken += 1
-        yield word
+            plain.append(word)
+    # An option without a value goes last, where the parser says so.
+    spread = [word for name, some in values.items() for value in some for word in (name, value)]
+    return plain + spread + [name for name, some in values.items() if not some][:1]
 
 
 def main() -> None:
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
     try:
-        app(list(_spread(sys.argv[1:])), prog_name="gvflab")
+        app(_spread(sys.argv[1:]), prog_name="gvflab")
     except (UserError, OSError) as error:
         sys.exit(str(error))

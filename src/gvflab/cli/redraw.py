@@ -1,30 +1,35 @@
 """A snapshot's figures, verdicts and report, with no training."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from gvflab.cli.snapshots import Snapshot, inferred
-from gvflab.figures.catalogue import pages
+from gvflab.analysis.results import Results
+from gvflab.built.saved import inferred, results_of
+from gvflab.figures.drawing import pages
 from gvflab.figures.embedded import export
 from gvflab.figures.page import render
 from gvflab.layout import RESULTS
-from gvflab.plan.publishing import publish
-
-
-def command(folder: Path | str) -> str:
-    return shlex.join(["gvflab", "redraw", str(folder)])
+from gvflab.store.publishing import publish
+from gvflab.store.snapshots import Snapshot
 
 
 def redraw(snapshot: Snapshot, formats: list[str]) -> Iterator[Path]:
     """Into a folder of its own, and with a banner, so that it is never taken for a user's run."""
-    results, root = snapshot.results, RESULTS / "snapshots" / snapshot.folder.name
-    contents = inferred(results)
+    results, root = results_of(snapshot), RESULTS / "snapshots" / snapshot.folder.name
+    contents = {f"tables/{name}.parquet": data for name, data in inferred(results).items()}
     for name, parts in pages(results).items():
-        page = render(name, parts, results, command(snapshot.folder), snapshot.banner)
+        page = render(name, parts, results, snapshot.command, _banner(snapshot, results))
         contents["report.html" if name == "report" else f"figures/{name}.html"] = page.encode()
         if name != "report":
             contents |= {f"figures/{name}.{kind}": export(page, kind) for kind in formats}
     for path, data in contents.items():
         publish(root / path, data, {"snapshot": str(snapshot.folder), "seal_of": snapshot.seal})
         yield root / path
+
+
+def _banner(snapshot: Snapshot, results: Results) -> str:
+    name = snapshot.folder.name
+    text = f"This is the snapshot “{name}” of {snapshot.saved}, not your current results."
+    present = {identity.environment for identity in results.curves}
+    absent = [name for name in results.config["tasks"] if name not in present]
+    return f"{text} It has no runs of {', '.join(absent)}." if present and absent else text

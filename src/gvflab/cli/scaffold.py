@@ -4,17 +4,20 @@ import shutil
 from pathlib import Path
 
 from gvflab.errors import UserError
-from gvflab.layout import TEMPLATE
+from gvflab.layout import PACKAGED_CONFIG, TEMPLATE
 
-COPIED = ("Snakefile", "config.yaml", "profiles", "workflow/presets", "workflow/profiles")
+COPIED = {
+    name: TEMPLATE / name
+    for name in ("Snakefile", "profiles", "workflow/presets", "workflow/profiles")
+}
+COPIED["config.yaml"] = PACKAGED_CONFIG
 
 
 def init(folder: Path) -> None:
     if taken := [str(folder / name) for name in COPIED if (folder / name).exists()]:
         raise UserError(f"{', '.join(taken)} would be overwritten. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    for name in COPIED:
-        copy = shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copyfile
-        copy(TEMPLATE / name, folder / name)
+    for name, source in COPIED.items():
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / name)
     with (folder / ".gitignore").open("a") as ignored:
         ignored.write("\n/results/\n/.snakemake/\n__pycache__/\n")

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gvflab.cli.origin import Origin
+from gvflab.built.changes import listed
+from gvflab.built.origin import Origin
 from gvflab.errors import UserError
 from gvflab.layout import STORE
 from gvflab.plan.recipes import Recipes
@@ -84,8 +85,7 @@ class _Bench:
         command = [sys.executable, "-P", "-m", "gvflab.stages.job", *arguments]
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
         if edited := sorted({name for name, _ in recorded["code"].items() ^ code.items()}):
-            more = f" and {len(edited) - 3} more modules" * (len(edited) > 3)
-            obstacles.append(f"code changed in {', '.join(edited[:3])}{more}")
+            obstacles.append(f"code changed in {listed(edited)}")
         if done.returncode and obstacles:
             return Comparison(recorded, None, obstacles)
         if done.returncode:
@@ -95,11 +95,10 @@ class _Bench:
         then, now = recorded["provenance"], repeated["provenance"]
         if then["cpu"] != now["cpu"]:
             obstacles.append(f"CPU type {then['cpu']} then, {now['cpu']} now")
-        for name in ("python", *provenance.AFFECT_BITS):
-            if then["versions"].get(name) != now["versions"][name]:
-                obstacles.append(
-                    f"{name} {then['versions'].get(name)} then, {now['versions'][name]} now"
-                )
+        for name in ("python", *provenance.AFFECT_BITS):  # Only those that both jobs loaded.
+            before, after = then["versions"].get(name), now["versions"].get(name)
+            if before and after and before != after:
+                obstacles.append(f"{name} {before} then, {after} now")
         return Comparison(recorded, repeated, obstacles)
 
     def _supply_inputs(self, recorded: Manifest) -> list[str]:

@@ -1,11 +1,10 @@
 """`gvflab why`: what would run, what made it stale, and how long it would take."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from gvflab.cli.estimates import Estimates, duration
+from gvflab.built.changes import changed_settings
+from gvflab.built.estimates import Estimates, duration
 from gvflab.layout import STORE
 from gvflab.plan import costs
 from gvflab.store.artifacts import Store
@@ -13,19 +12,6 @@ from gvflab.store.code import own_path
 from gvflab.store.freshness import NEW, Survey
 from gvflab.store.manifest import Manifest, links
 from gvflab.store.recipe import Recipe
-
-
-def flattened(value: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(value, Mapping):
-        return {prefix.rstrip("."): value}
-    return {
-        k: v for name, item in value.items() for k, v in flattened(item, f"{prefix}{name}.").items()
-    }
-
-
-def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-    old, new = flattened(before), flattened(after)
-    return ((k, old.get(k), new.get(k)) for k in {**old, **new} if old.get(k) != new.get(k))
 
 
 class Why:
@@ -79,16 +65,12 @@ class Why:
         )
         explanations = [list(_differences(each, recipe)) for each in newest_first]
         shortest = min(explanations, key=len)
-        return "; ".join(shortest)
+        return "; ".join(shortest) or "the code that it imports changed"
 
 
 def _differences(earlier: Manifest, recipe: Recipe) -> Iterator[str]:
-    for name, old, new in changes(earlier["settings"], recipe.settings):
-        yield (
-            f"{name} changed"
-            if name == "curves"
-            else f"{name}: {json.dumps(old)} -> {json.dumps(new)}"
-        )
+    for name, change in changed_settings(earlier["settings"], recipe.settings).items():
+        yield f"{name} changed" if name == "curves" else f"{name}: {change}"
     for module in earlier["code"].keys() & recipe.code.keys():
         if earlier["code"][module] != recipe.code[module]:
             yield f"{recipe.user_files.get(module) or own_path(module)} changed"

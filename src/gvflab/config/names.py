@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from gvflab.config.values import nearest, plain
+from gvflab.environments.built_in import ENVIRONMENTS
 
-BUILT_IN = {
-    "environments": ("mountain_car", "acrobot", "empty", "door_key"),
+BUILT_IN: dict[str, tuple[str, ...]] = {
+    "environments": tuple(ENVIRONMENTS),
     "policies": ("random", "sticky", "main_task", "greedy"),
     "cumulants": ("observation", "difference"),
     "encoders": (),

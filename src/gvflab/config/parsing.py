@@ -8,15 +8,17 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from gvflab.config.defaults import DEFAULTS, over
 from gvflab.config.names import BUILT_IN, name_of
 from gvflab.config.predecessor import CartPole, Combination, Plinko, PlinkoSweep
 from gvflab.config.study import Config
-from gvflab.config.tasks import Judge, Task
-from gvflab.config.values import Model, merged, nearest, plain
+from gvflab.config.tasks import Judge, TaskDefaults, TaskSettings
+from gvflab.config.values import Model, merged, nearest, plain, with_plain_keys
 from gvflab.errors import UserError
 
 NOT_SWEPT = {*BUILT_IN, "labels", "sweep", "confidence", "plinko", "cartpole", "combination"}
 NOT_SWEPT |= {"metric", "seeds", "seeds_per_encoder", "learned_at", "tasks", "options"}
+NOT_SWEPT |= {"task_defaults"}
 
 
 def parse(given: Mapping[str, Any]) -> Config:
@@ -27,7 +29,7 @@ def parse(given: Mapping[str, Any]) -> Config:
 
 def _validated(given: Mapping[str, Any], context: str = "") -> Config:
     try:
-        return Config.model_validate(given)
+        return Config.model_validate(over(DEFAULTS, with_plain_keys(given)))
     except ValidationError as error:
         raise _refusal(*(context + _explain(problem) for problem in error.errors())) from None
 
@@ -40,13 +42,17 @@ def _explain(problem: ErrorDetails) -> str:
     where, value = problem["loc"], problem["input"]
     remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
     if problem["type"] == "extra_forbidden":
-        models: dict[Any, type[Model]] = {"tasks": Task, "plinko": Plinko, "cartpole": CartPole}
-        models["combination"] = Combination
+        models: dict[Any, type[Model]] = {
+            "tasks": TaskSettings,
+            "plinko": Plinko,
+            "cartpole": CartPole,
+        }
+        models |= {"combination": Combination, "task_defaults": TaskDefaults}
         model = PlinkoSweep if where[1:-1] == ("sweep",) else models.get(where[0], Config)
-        model = Judge if model is Task and len(where) == 4 else model
+        model = Judge if model is TaskSettings and len(where) == 4 else model
         known = [field.alias or name for name, field in model.model_fields.items()]
         remedy = f"unknown key; {nearest(where[-1], known)}"
-        if model is Config and where[0] in Task.model_fields:
+        if model is Config and where[0] in TaskSettings.model_fields:
             remedy = f"each environment has its own; set tasks.<environment>.{where[0]}"
     elif problem["type"] in ("model_type", "dict_type"):
         remedy = "should be a mapping, such as {name: value}"
@@ -61,13 +67,10 @@ class Variation:
     """The study with one value of one swept setting."""
 
     setting: str
-    value: Any
+    value: str
+    """As JSON."""
     config: Config
     environments: list[str]
-
-    @property
-    def label(self) -> str:
-        return f"{self.setting}={json.dumps(self.value, separators=(',', ':'))}"
 
 
 def variations(config: Config) -> Iterator[Variation]:
@@ -89,15 +92,14 @@ def variations(config: Config) -> Iterator[Variation]:
                 raise _refusal(f"sweep.{setting} = {values}: lists {value} twice; remove one")
             seen.append(read)
             only = [path[1] for path in paths if path[0] == "tasks"] or list(settings["tasks"])
-            yield Variation(
-                ".".join(paths[0]) if "." in setting else paths[0][-1], read, varied, only
-            )
+            name = ".".join(paths[0]) if "." in setting else paths[0][-1]
+            yield Variation(name, json.dumps(read, separators=(",", ":")), varied, only)
 
 
 def _paths(config: Config, setting: str) -> list[tuple[str, ...]]:
     """Where a swept setting stands. A task's setting, named alone, stands in every task."""
     tasks = [name_of(entry) for entry in config.environments]
-    of_task = [name for name in Task.model_fields if name not in NOT_SWEPT]
+    of_task = [name for name in TaskSettings.model_fields if name not in NOT_SWEPT]
     known: dict[str, list[tuple[str, ...]]] = {
         **{name: [(name,)] for name in Config.model_fields if name not in NOT_SWEPT},
         **{name: [("tasks", task, name) for task in tasks] for name in of_task},

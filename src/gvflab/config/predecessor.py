@@ -8,21 +8,21 @@ from gvflab.config.values import Count, Distinct, Fraction, Grid, Model, Positiv
 
 
 class PlinkoSweep(Model):
-    alpha: Distinct[Positive] = [0.01, 0.05, 0.1]
-    beta: Distinct[Positive] = [0.01, 0.1, 0.5]
-    lambda_: Distinct[Fraction] = Field(default=[0.5, 0.9, 1], alias="lambda")
-    gamma: Distinct[Fraction] = [0.5, 0.9, 1]
+    alpha: Distinct[Positive]
+    beta: Distinct[Positive]
+    lambda_: Distinct[Fraction] = Field(alias="lambda")
+    gamma: Distinct[Fraction]
 
 
 class Plinko(Model):
-    seeds: Seeds = 30
-    episodes: Count = 6000
-    trials: Annotated[Count, Field(le=500)] = 30
-    alpha: Positive = 0.01
-    beta: Positive = 0.1
-    lambda_: Fraction = Field(default=0.9, alias="lambda")
-    gamma: Fraction = 1
-    sweep: PlinkoSweep = PlinkoSweep()
+    seeds: Seeds
+    episodes: Count
+    trials: Annotated[Count, Field(le=500)]
+    alpha: Positive
+    beta: Positive
+    lambda_: Fraction = Field(alias="lambda")
+    gamma: Fraction
+    sweep: PlinkoSweep
 
     @property
     def default_point(self) -> dict[str, float]:
@@ -38,15 +38,15 @@ class Plinko(Model):
 
 
 class CartPole(Model):
-    seeds: Seeds = 30
-    tuning_seeds: Seeds = 10
-    episodes: Count = 500
-    alphas: Grid = [0.7, 1, 1.4, 2, 2.8, 4]
-    beta: Positive = 0.1
-    lambda_: Fraction = Field(default=0.9, alias="lambda")
-    gamma: Fraction = 0.99
-    epsilon: Fraction = 0.05
-    width: Width = 32
+    seeds: Seeds
+    tuning_seeds: Seeds
+    episodes: Count
+    alphas: Grid
+    beta: Positive
+    lambda_: Fraction = Field(alias="lambda")
+    gamma: Fraction
+    epsilon: Fraction
+    width: Width
 
     @property
     def agent(self) -> dict[str, float]:
@@ -58,8 +58,8 @@ class CartPole(Model):
 class Combination(Model):
     """TD(λ) against TD-PF on Door & Key's frozen features."""
 
-    episodes: Annotated[Count, Field(le=20_000)] = 200
-    alphas: Grid = [0.003, 0.01, 0.03, 0.1, 0.3, 1]
-    beta: Positive = 0.1
-    lambda_: Fraction = Field(default=0.9, alias="lambda")
-    epsilon: Annotated[Fraction, Field(gt=0)] = 0.1
+    episodes: Annotated[Count, Field(le=20_000)]
+    alphas: Grid
+    beta: Positive
+    lambda_: Fraction = Field(alias="lambda")
+    epsilon: Annotated[Fraction, Field(gt=0)]

@@ -1,4 +1,4 @@
-"""The whole config. The defaults are the papers' protocol, which `config.yaml` spells out."""
+"""The whole config: what each setting may hold. `workflow/config.yaml` has the defaults."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -11,9 +11,10 @@ from pydantic import (
     model_validator,
 )
 
+from gvflab.config.defaults import DEFAULTS, over
 from gvflab.config.names import BUILT_IN, GYMNASIUM_ID, name_of, registered, resolve
 from gvflab.config.predecessor import CartPole, Combination, Plinko
-from gvflab.config.tasks import Task, defaults
+from gvflab.config.tasks import TaskDefaults, TaskSettings
 from gvflab.config.values import (
     Count,
     Filled,
@@ -39,49 +40,49 @@ from gvflab.config.values import (
 )
 
 Anything = Annotated[Any, BeforeValidator(typed)]
-TARGET_LAG = 15
 
 
 class Config(Model):
-    studies: Filled[str] = list(BUILT_IN["studies"])
-    environments: Filled[str] = list(BUILT_IN["environments"])
-    policies: Filled[str] = list(BUILT_IN["policies"])
-    cumulants: Filled[str] = list(BUILT_IN["cumulants"])
-    baselines: Items[str] = list(BUILT_IN["baselines"])
-    controls: Items[str] = list(BUILT_IN["controls"])
-    encoders: Items[str] = []
-    options: Table[Table[Anything]] = {}
-    labels: Table[Text] = {}
-    sweep: Table[Filled[Anything]] = {}
+    studies: Filled[str]
+    environments: Filled[str]
+    policies: Filled[str]
+    cumulants: Filled[str]
+    baselines: Items[str]
+    controls: Items[str]
+    encoders: Items[str]
+    options: Table[Table[Anything]]
+    labels: Table[Text]
+    sweep: Table[Filled[Anything]]
 
-    seeds: Seeds = 30
-    seeds_per_encoder: Seeds = 3
-    tuning_seeds: Seeds = 6
-    step_sizes: Grid = [6.25e-5, 2.5e-4, 1e-3, 4e-3, 1.6e-2]
-    pretrain_step_sizes: Grid = [3.125e-5, 1.25e-4, 5e-4]
-    stream: Maybe[Text] = None
-    confidence: Annotated[Real, Field(gt=0, lt=1)] = 0.95
-    backend: Word[Literal["auto", "compiled", "torch"]] = "auto"
-    device: Word[Literal["cpu", "cuda"]] = "cpu"
+    seeds: Seeds
+    seeds_per_encoder: Seeds
+    tuning_seeds: Seeds
+    step_sizes: Grid
+    pretrain_step_sizes: Grid
+    stream: Maybe[Text]
+    confidence: Annotated[Real, Field(gt=0, lt=1)]
+    backend: Word[Literal["auto", "compiled", "torch"]]
+    device: Word[Literal["cpu", "cuda"]]
 
-    head: Filled[Width] = [100, 100]
-    epsilon: Fraction = 0.1
-    batch_size: Width = 32
-    replay_capacity: Annotated[Count, Field(le=10**7)] = 10_000
-    target_period: Maybe[Count] = None
-    target_lag: Annotated[Real, Field(ge=3)] = TARGET_LAG
-    rmsprop_decay: Annotated[Real, Field(ge=0, lt=1)] = 0.99
-    rmsprop_epsilon: Annotated[Real, Field(ge=1e-12)] = 1e-8
-    stickiness: Fraction = 0.9
-    centring: bool = True
-    probe_size: Annotated[Count, Field(ge=2, le=10**6)] = 10_000
-    teacher_step_size: Positive = 2.5e-4
-    teacher_restarts: Annotated[Whole, Field(le=100)] = 3
+    head: Filled[Width]
+    epsilon: Fraction
+    batch_size: Width
+    replay_capacity: Annotated[Count, Field(le=10**7)]
+    target_period: Maybe[Count]
+    target_lag: Annotated[Real, Field(ge=3)]
+    rmsprop_decay: Annotated[Real, Field(ge=0, lt=1)]
+    rmsprop_epsilon: Annotated[Real, Field(ge=1e-12)]
+    stickiness: Fraction
+    centring: bool
+    probe_size: Annotated[Count, Field(ge=2, le=10**6)]
+    teacher_step_size: Positive
+    teacher_restarts: Annotated[Whole, Field(le=100)]
 
-    tasks: Table[Task] = {}
-    plinko: Plinko = Plinko()
-    cartpole: CartPole = CartPole()
-    combination: Combination = Combination()
+    task_defaults: TaskDefaults = Field(exclude=True)
+    tasks: Table[TaskSettings]
+    plinko: Plinko
+    cartpole: CartPole
+    combination: Combination
 
     @field_validator(*BUILT_IN)
     @classmethod
@@ -107,27 +108,28 @@ class Config(Model):
 
     @field_validator("tasks", mode="before")
     @classmethod
-    def _over_defaults(cls, given: Any, info: ValidationInfo) -> Any:
-        if not isinstance(given := given or {}, Mapping) or "environments" not in info.data:
+    def _over_task_defaults(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, Mapping) or not {"environments", "task_defaults"} <= set(
+            info.data
+        ):
             return {} if isinstance(given, Mapping) else given
         listed = [name_of(entry) for entry in info.data["environments"]]
-        known = {plain(name): name for name in (*BUILT_IN["environments"], *listed)}
+        known = {plain(name): name for name in (*BUILT_IN["environments"], *listed, "others")}
         others = with_plain_keys(given).get("others") or {}
         if not isinstance(others, Mapping):
             return {"others": others}
-        others = with_plain_keys(others)
+        defaults, others = info.data["task_defaults"].of, with_plain_keys(others)
         tasks = {
-            name: merged(defaults(name), {} if name in BUILT_IN["environments"] else others)
+            name: over(defaults(name), {} if name in BUILT_IN["environments"] else others)
             for name in listed
         }
-        known["others"] = "others"
         for key, settings in given.items():
             name = known.get(plain(name_of(str(key))))
             if name is None and GYMNASIUM_ID.fullmatch(str(key)):
                 name = key if ":" in key else registered(key).id
             name = name or _unlisted_file(str(key), known)
             settings = with_plain_keys(settings) if isinstance(settings, Mapping) else settings
-            tasks[name] = merged(tasks.get(name) or defaults(name), settings or {})
+            tasks[name] = over(tasks.get(name) or defaults(name), settings)
         return tasks
 
     @model_validator(mode="after")
@@ -137,7 +139,7 @@ class Config(Model):
                 f"batch_size = {self.batch_size} exceeds replay_capacity = "
                 f"{self.replay_capacity}; raise the capacity"
             )
-        if self.target_period and self.target_lag != TARGET_LAG:
+        if self.target_period and self.target_lag != DEFAULTS["target_lag"]:
             raise ValueError(
                 f"target_lag = {self.target_lag:g} is for a soft target, but target_period = "
                 f"{self.target_period} asks for hard copies; remove one of them"

@@ -1,9 +1,10 @@
-"""The settings of one environment, and their defaults."""
+"""The settings of one environment."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from gvflab.config.defaults import over
 from gvflab.config.names import GYMNASIUM_ID, registered
 from gvflab.config.values import (
     Count,
@@ -22,7 +23,9 @@ from gvflab.config.values import (
     Width,
     Word,
     typed,
+    with_plain_keys,
 )
+from gvflab.environments.built_in import ENVIRONMENTS
 
 
 class Judge(Model):
@@ -31,44 +34,44 @@ class Judge(Model):
     It has settings of its own, so that a change to the main task's agent retrains no encoder.
     """
 
-    episodes: Count = 100
-    seeds: Seeds = 4
-    seeds_per_encoder: Seeds = 2
-    step_size: Positive = 2.5e-4
-    head: Filled[Width] = [100, 100]
-    feature_norm: Positive = 3
+    episodes: Count
+    seeds: Seeds
+    seeds_per_encoder: Seeds
+    step_size: Positive
+    head: Filled[Width]
+    feature_norm: Positive
 
 
-class Task(Model):
-    """The defaults suit a vector observation. `docs/configuration.md` describes each setting."""
+class TaskSettings(Model):
+    """`docs/configuration.md` describes each setting."""
 
-    episodes: Count = 400
-    step_limit: Count = 1000
-    discount: Fraction = 0.99
-    metric: Word[Literal["steps", "return"]] = "return"
-    step_size_scale: Positive = 1
-    tuning_episodes: Maybe[Count] = None
-    solved_at: Maybe[Real] = None
-    learned_at: Maybe[Real] = None
-    stream: Maybe[Text] = None
+    episodes: Count
+    step_limit: Count
+    discount: Fraction
+    metric: Word[Literal["steps", "return"]]
+    step_size_scale: Positive
+    tuning_episodes: Maybe[Count]
+    solved_at: Maybe[Real]
+    learned_at: Maybe[Real]
+    stream: Maybe[Text]
 
-    pretrain_episodes: Count = 500
-    pretrain_steps: Maybe[Count] = None
-    pretrain_step_limit: Count = 500
-    pretrain_step_size: Maybe[Positive] = None
-    pretrain_step_size_scale: Positive = 1
-    judge: Judge = Judge()
-    gvf_discounts: Distinct[Fraction] = [0, 0.5, 0.75, 0.8, 0.9, 0.99]
-    crop: Whole = 0
-    cell: Count = 4
+    pretrain_episodes: Count
+    pretrain_steps: Maybe[Count]
+    pretrain_step_limit: Count
+    pretrain_step_size: Maybe[Positive]
+    pretrain_step_size_scale: Positive
+    judge: Judge
+    gvf_discounts: Distinct[Fraction]
+    crop: Whole
+    cell: Count
 
-    convolutions: Items[tuple[Width, Width, Width]] = [(8, 8, 16), (2, 1, 32), (2, 1, 32)]
-    dense: Filled[Width] = [100, 100]
-    feature_norm: Positive = 3
-    probe_step_limit: Count = 500
+    convolutions: Items[tuple[Width, Width, Width]]
+    dense: Filled[Width]
+    feature_norm: Positive
+    probe_step_limit: Count
 
-    arguments: Table[Annotated[Any, BeforeValidator(typed)]] = {}
-    bounds: Maybe[Filled[tuple[Real, Real]]] = None
+    arguments: Table[Annotated[Any, BeforeValidator(typed)]]
+    bounds: Maybe[Filled[tuple[Real, Real]]]
 
     @model_validator(mode="after")
     def _bounds_are_ranges(self) -> Self:
@@ -78,37 +81,20 @@ class Task(Model):
         return self
 
 
-def _limits(steps: int) -> dict[str, int]:
-    return dict.fromkeys(("step_limit", "pretrain_step_limit", "probe_step_limit"), steps)
+class TaskDefaults(Model):
+    any: Table[Any]
+    minigrid: Table[Any]
 
-
-_CLASSIC = {"discount": 1, "metric": "steps", "solved_at": 150, "learned_at": 500}
-_PIXELS = {"gvf_discounts": [0.9], "crop": 8, "dense": [32], "feature_norm": 1}
-_PIXELS |= {"judge": {"feature_norm": 1}}
-_PROTOCOL: dict[str, dict[str, Any]] = {
-    "mountain_car": _CLASSIC,
-    "acrobot": _CLASSIC | {"episodes": 200, "judge": {"step_size": 1e-3}},
-    "empty": {
-        **_PIXELS,
-        **_limits(100),
-        **{"metric": "steps", "learned_at": 50, "episodes": 200},
-        **{"convolutions": [(8, 8, 16)], "dense": [64], "pretrain_step_size_scale": 8},
-        "judge": {"episodes": 200, "feature_norm": 1},
-    },
-    "door_key": {
-        **_PIXELS,
-        **_limits(250),
-        **{"metric": "steps", "learned_at": 125, "episodes": 5000},
-        **{"tuning_episodes": 1500, "pretrain_episodes": 2000},
-        "judge": {"episodes": 600, "feature_norm": 1},
-    },
-}
-
-
-def defaults(name: str) -> dict[str, Any]:
-    if not GYMNASIUM_ID.fullmatch(name) or ":" in name:
-        return _PROTOCOL.get(name, {})
-    spec = registered(name)
-    if str(spec.entry_point).startswith("minigrid"):
-        return _PIXELS | _limits(250)
-    return _limits(spec.max_episode_steps or 1000) | {"solved_at": spec.reward_threshold}
+    def of(self, name: str) -> Any:
+        """What lies beneath an environment's own settings."""
+        common, minigrid = with_plain_keys(self.any), with_plain_keys(self.minigrid)
+        if name in ENVIRONMENTS:
+            return over(common, minigrid) if ENVIRONMENTS[name].pixels else common
+        if not GYMNASIUM_ID.fullmatch(name) or ":" in name:
+            return common
+        spec = registered(name)
+        if str(spec.entry_point).startswith("minigrid"):
+            return over(common, minigrid)
+        limits = ("step_limit", "pretrain_step_limit", "probe_step_limit")
+        own = dict.fromkeys(limits, spec.max_episode_steps or common["step_limit"])
+        return common | own | {"solved_at": spec.reward_threshold}

@@ -81,7 +81,7 @@ def with_plain_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
     @classmethod

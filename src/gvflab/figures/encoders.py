@@ -6,7 +6,6 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from gvflab.analysis.curves import Identity
 from gvflab.analysis.diagnostics import MEASURES
 from gvflab.analysis.plinko import WORST
 from gvflab.analysis.results import Results
@@ -15,11 +14,7 @@ from gvflab.figures.learning import warnings
 from gvflab.figures.lines import NOT_NEGATIVE, Panels, series
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import Style, panel_title
-
-
-def _conditions(table: pl.DataFrame) -> dict[Identity, pl.DataFrame]:
-    groups = table.group_by(Identity._fields, maintain_order=True)
-    return {Identity(*key): rows for key, rows in groups}
+from gvflab.identity import Identity
 
 
 def representations(results: Results) -> Section | None:
@@ -34,9 +29,9 @@ def representations(results: Results) -> Section | None:
         "there are more features than states, so most encoders fit the values exactly.",
         list(warnings(results, table["artifact"])),
     )
-    conditions = _conditions(table)
+    conditions = results.by_curve("representations")
     measures = {name: label for name, label in MEASURES.items() if name in table.columns}
-    colour, _ = style.encodings(identity._replace(variant=None) for identity in conditions)
+    colour, _ = style.encodings(Identity(each.environment, each.policy) for each in conditions)
     for identity, rows in conditions.items():
         section.curves[identity.name] = [rows["artifact"][0]]
         names = {"curve": identity.name, "condition": style.name(identity.policy)}
@@ -92,7 +87,7 @@ def visits(results: Results) -> Section | None:
         list(warnings(results, table["artifacts"].explode().unique())),
     )
     lines: dict[str, list[Any]] = {}
-    for identity, rows in _conditions(table).items():
+    for identity, rows in results.by_curve("visits").items():
         name = f"panel{len(section.datasets)}"
         section.curves[identity.name] = rows["artifacts"][0].to_list()
         share = (pl.col("visits") / pl.col("visits").sum()).round_sig_figs(3)
@@ -136,7 +131,7 @@ def combination(results: Results) -> Section | None:
         ],
     )
     panels, summary = Panels(section, style, results.confidence), []
-    for identity, rows in _conditions(table).items():
+    for identity, rows in results.by_curve("combination").items():
         methods = {name: runs for (name,), runs in rows.group_by("method", maintain_order=True)}
         notes = [f"{style.name(name)}: α = {runs['alpha'][0]:g}" for name, runs in methods.items()]
         notes += [f"{count} diverged" for count in [rows["diverged"].sum()] if count]
@@ -155,7 +150,7 @@ def combination(results: Results) -> Section | None:
         )
         found = contrast(pf, td, True, results.confidence, paired=True)
         areas = {"TD(λ)": np.median(td), "TD-PF": np.median(pf)}
-        summary.append(identity._asdict() | areas | found.columns())
+        summary.append(identity.shown | areas | found.columns())
     section.chart = panels.chart(3, 280, 170)
     section.tables["Mean error (median over encoders), and TD-PF minus TD(λ)"] = frame(summary)
     return section

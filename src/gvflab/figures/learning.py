@@ -4,22 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gvflab.analysis import health
 from gvflab.analysis.contrasts import compared
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width
+from gvflab.catalogue import PAPER_FIGURES
+from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.figures.lines import ANY, Panels
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import AXES, Style, panel_title
-from gvflab.layout import PAPER_FIGURES
+from gvflab.identity import Identity
 
 PAPER_SEEDS = 30
-PAPER_EPISODES = {
-    "mountain_car": (500, 400),
-    "acrobot": (500, 200),
-    "empty": (500, 200),
-    "door_key": (2000, 5000),
-}
-"""Of pre-training, and of the main task."""
 
 
 def by_environment(curves: Iterable[Curve]) -> dict[str, list[Curve]]:
@@ -40,8 +35,9 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
     else:
         basis = f"on one encoder. Intervals ({level * 100:g}%) hold for that encoder alone."
     short = [f"{seeds} of {PAPER_SEEDS} seeds"] * (seeds < PAPER_SEEDS)
-    for name in by_environment(curves).keys() & PAPER_EPISODES.keys():
-        task, (pretraining, main_task) = results.config["tasks"][name], PAPER_EPISODES[name]
+    for name in by_environment(curves).keys() & ENVIRONMENTS.keys():
+        task = results.config["tasks"][name]
+        pretraining, main_task = ENVIRONMENTS[name].paper_episodes
         short += ["less pre-training"] * (task["pretrain_episodes"] < pretraining)
         short += ["fewer episodes"] * (task["episodes"] < main_task)
     warning = f"Smaller than the paper's experiment: {', '.join(sorted(set(short)))}."
@@ -89,7 +85,7 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
         )
     section.chart = panels.chart()
     rows = [
-        curve.identity._asdict()
+        curve.identity.shown
         | {
             "mean": curve.block_scores.mean(),
             "last tenth": curve.by_block(curve.final_scores).mean(),
@@ -101,7 +97,7 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
     return section
 
 
-def of_cumulant(results: Results, cumulant: str) -> Section | None:
+def of_cumulant(cumulant: str, results: Results) -> Section | None:
     curves = [c for c in main_curves(results) if c.identity.cumulant in (cumulant, None)]
     if not any(curve.identity.cumulant for curve in curves):
         return None
@@ -120,10 +116,10 @@ def controls(results: Results) -> Section | None:
     rival = {"equal_steps": "random", "action_values": "greedy"}
     style, rows = Style(results.config), []
     groups: dict[str, dict[Identity, Curve]] = {}
-    found = [identity for identity in results.curves if identity.variant in rival]
+    found = [identity for identity in results.curves if identity.control]
     for identity in found:
-        plain = identity._replace(variant=None)
-        others = [plain, plain._replace(policy=rival[str(identity.variant)])]
+        plain = identity._replace(control=None)
+        others = [plain, plain._replace(policy=rival[str(identity.control)])]
         title = f"{style.name(identity.environment)}, {style.name(str(identity.cumulant))}"
         for other in filter(results.curves.__contains__, others):
             x, y = results.curves[identity], results.curves[other]

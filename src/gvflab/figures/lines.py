@@ -7,12 +7,13 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.analysis.statistics import half_width
 from gvflab.arrays import Array
 from gvflab.figures.section import Rows, Section
 from gvflab.figures.style import AXES, HEIGHT, WIDTH, Style
+from gvflab.identity import Identity
 
 VIEWS = {"mean": "mean and interval", "median": "median and quartiles", "runs": "single runs"}
 Range = tuple[float, float]

@@ -44,7 +44,7 @@ function showLineage(curve, keys) {
   });
   keys.forEach((key, index) => addArtifact(panel, key, index === 0));
   const config = add(panel, "details");
-  add(config, "summary", "the whole config");
+  add(config, "summary", "the config");
   addFields(config, payload.config);
   panel.hidden = false;
 }

@@ -8,12 +8,12 @@ import polars as pl
 
 from gvflab.analysis import plinko
 from gvflab.analysis.contrasts import compared
-from gvflab.analysis.curves import Identity
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width
 from gvflab.figures.lines import NOT_NEGATIVE, Panels, mean_series
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import AXES, BLUE, GREEK, VERMILION, Style, panel_title
+from gvflab.identity import Identity
 
 PROTOCOL_SEEDS = 30
 LAST_EPISODES = 100

@@ -1,4 +1,4 @@
-"""The parts of the report that are tables."""
+"""The report: the figures, between parts that are tables."""
 
 import polars as pl
 
@@ -9,6 +9,12 @@ from gvflab.analysis.results import Results
 from gvflab.figures.learning import subtitle
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import Style
+
+
+def report(results: Results, figures: list[Section]) -> list[Section]:
+    before = [health(results), verdicts(results)]
+    after = [teachers(results), failures(results), compute(results)]
+    return list(filter(None, [*before, *figures, *after]))
 
 
 def health(results: Results) -> Section | None:
@@ -77,7 +83,7 @@ def teachers(results: Results) -> Section | None:
 
 def failures(results: Results) -> Section | None:
     rows = [
-        identity._asdict() | {"runs": f"{results.not_learned(curve)} of {len(curve.seeds)}{lost}"}
+        identity.shown | {"runs": f"{results.not_learned(curve)} of {len(curve.seeds)}{lost}"}
         for identity, curve in results.curves.items()
         for lost in [f" ({curve.diverged.sum()} diverged)" if curve.diverged.any() else ""]
     ]

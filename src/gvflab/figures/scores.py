@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 
 from gvflab.analysis.contrasts import compared
-from gvflab.analysis.curves import Curve, Identity
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.lineage import trial_score
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share, half_width
@@ -59,8 +59,8 @@ def _panels_by_cumulant(curves: Sequence[Curve], style: Style) -> dict[str, list
 def sweep(results: Results) -> Section | None:
     swept: dict[str, list[Curve]] = {}
     for identity, curve in results.curves.items():
-        if identity.swept:
-            swept.setdefault(identity.swept.partition("=")[0], []).append(curve)
+        if identity.swept_setting:
+            swept.setdefault(identity.swept_setting, []).append(curve)
     if not swept:
         return None
     section = Section("Sweep", "Each condition's mean score, at each value of the swept setting.")
@@ -71,7 +71,7 @@ def sweep(results: Results) -> Section | None:
             for curve in some:
                 mean = curve.block_scores.mean()
                 reach = float(half_width(curve.units(curve.scores), results.confidence))
-                value = str(curve.identity.swept).partition("=")[2]
+                value = curve.identity.swept_value
                 rows.append(
                     scores.row(curve, value=value, score=mean, low=mean - reach, high=mean + reach)
                 )
@@ -119,7 +119,7 @@ def step_sizes(results: Results) -> Section | None:
                 scores.add(_step_size_panel(scores, tuned), f"{title}: {phase}", list(tuned))
     section.folded["Every step size"] = frame(
         [
-            curve.identity._asdict()
+            curve.identity.shown
             | {"phase": phase, "step size": trial["step_size"], "score": trial_score(trial)}
             | {"GVF fit": trial.get("gvf_fit"), "chosen": trial["step_size"] == facts["step_size"]}
             for (phase, curve), facts in choices.items()
@@ -160,8 +160,7 @@ def _step_size_panel(scores: Scores, choices: Mapping[Curve, Mapping[str, Any]])
 
 def gains(results: Results) -> Section | None:
     def untrained(curve: Curve) -> Curve | None:
-        environment, _, _, variant = curve.identity
-        return results.curves.get(Identity(environment, "untrained", None, variant))
+        return results.curves.get(curve.identity._replace(policy="untrained", cumulant=None))
 
     curves = [c for c in main_curves(results) if c.identity.cumulant and untrained(c)]
     if not curves:
@@ -194,7 +193,7 @@ def gains(results: Results) -> Section | None:
             layers.insert(1, labelled.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"))
         scores.add(alt.layer(*layers), scores.style.name(name), some, alt.Step(22))
     shares = [
-        curve.identity._asdict() | {"share": between_share(curve.scores, curve.blocks)}
+        curve.identity.shown | {"share": between_share(curve.scores, curve.blocks)}
         for curve in main_curves(results)
     ]
     table = frame(shares).pivot("environment", values="share")

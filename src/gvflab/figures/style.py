@@ -7,14 +7,12 @@ from typing import Any
 
 import altair as alt
 
-from gvflab.analysis.curves import Identity
+from gvflab.environments.built_in import ENVIRONMENTS
+from gvflab.identity import Identity
 
 WIDTH, HEIGHT = 420, 250
 NAMES = {
-    "mountain_car": "Mountain Car",
-    "acrobot": "Acrobot",
-    "empty": "Empty",
-    "door_key": "Door & Key",
+    **{name: facts.title for name, facts in ENVIRONMENTS.items()},
     "td_lambda": "TD(λ)",
     "td_pr_listed": "TD-PR as listed",
     "td_pr_derived": "TD-PR as derived",
@@ -58,8 +56,9 @@ def panel_title(text: str, notes: Iterable[str] = (), width: int = WIDTH) -> alt
 
 class Style:
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self._names = NAMES | config["labels"]
-        own = [name for entry in config["policies"] if (name := Path(entry).stem) not in COLOURS]
+        self._names = NAMES | config.get("labels", {})
+        policies = (Path(entry).stem for entry in config.get("policies", ()))
+        own = [name for name in policies if name not in COLOURS]
         self._colours = COLOURS | {name: SPARE[n % len(SPARE)] for n, name in enumerate(own)}
 
     def name(self, name: str) -> str:
@@ -70,8 +69,7 @@ class Style:
 
     def condition(self, identity: Identity) -> str:
         """A legend entry: the policy, and any variant but a swept value."""
-        variant = (identity.variant or "").removesuffix(identity.swept or "").removesuffix("; ")
-        detail = self.name(variant.removeprefix("encoder="))
+        detail = self.name(identity.control or identity.own_encoder or "")
         return self.name(identity.policy) + (f" ({detail})" if detail else "")
 
     def encodings(self, identities: Iterable[Identity]) -> tuple[alt.Color, alt.StrokeDash]:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from gvflab.analysis.curves import Identity
 from gvflab.analysis.results import Results
 from gvflab.arrays import Array
 from gvflab.figures.learning import subtitle, warnings
 from gvflab.figures.lines import ANY, Panels, Range, series
 from gvflab.figures.section import Section
 from gvflab.figures.style import Style, panel_title
+from gvflab.identity import Identity
 
 POINTS, WIDTH = 40, 270
 PHASES = {"pretraining": "pre-training", "main_task": "main task"}
@@ -65,7 +65,8 @@ def _draw_row(
     curves = [results.curves[identity] for identity in shown]
     pretraining = phase == "pretraining"
     end = 100 if pretraining else curves[0].values.shape[1]
-    places = np.unique(np.ceil(np.arange(1, POINTS + 1) * end / POINTS))
+    places = np.arange(1, POINTS + 1) * end / POINTS
+    places = places if pretraining else np.unique(np.ceil(places))
     notes = warnings(results, (key for curve in curves for key in curve.artifacts))
     heading = panel_title(title, notes if pretraining else (), WIDTH)
     for measure, (label, transform, possible) in MEASURES.items():

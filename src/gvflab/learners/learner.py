@@ -27,21 +27,22 @@ class DivergenceError(ArithmeticError):
 
 @dataclass(frozen=True)
 class Learning:
-    step_size: float = 5e-4
-    batch_size: int = 32
-    replay_capacity: int = 10_000
+    step_size: float
+    batch_size: int
+    replay_capacity: int
+    rmsprop_decay: float
+    rmsprop_epsilon: float
     target_period: int | None = None
     """Updates between hard copies to the target network. With None the target is soft,"""
-    target_lag: float = 15
+    target_lag: float | None = None
     """an average of the online weights over about this many updates."""
-    rmsprop_decay: float = 0.99
-    rmsprop_epsilon: float = 1e-8
 
     @property
     def target_move(self) -> tuple[int, float]:
         """How often the target moves toward the online weights, and what share of the way."""
         if self.target_period:
             return self.target_period, 1.0
+        assert self.target_lag
         return SOFT_PERIOD, SOFT_PERIOD / self.target_lag
 
 

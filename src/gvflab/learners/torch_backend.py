@@ -7,26 +7,24 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer, RMSprop
 
 from gvflab.arrays import Array, Observation, Weights
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Backend, Learner, Problem
 from gvflab.learners.modules import Network
+from gvflab.learners.rules import BACKUPS, of_actions, td_loss, td_target
 
 
 class TorchLearner(Learner):
-    def __init__(self, problem: Problem, network: Network, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, network: Network, optimiser: Optimizer, rng: np.random.Generator
+    ) -> None:
         super().__init__(problem, rng)
         self.online, self.target = network, copy.deepcopy(network).eval()
-        self.device = next(network.parameters()).device
+        self.optimiser, self.device = optimiser, next(network.parameters()).device
         self.discounts = self._tensor(self.questions.discount_of_each)
-        self.optimiser = torch.optim.RMSprop(
-            network.parameters(),
-            lr=self.learning.step_size,
-            alpha=self.learning.rmsprop_decay,
-            eps=self.learning.rmsprop_epsilon,
-        )
         readout: Any = network.head.layers[-1]
         readout.register_forward_pre_hook(self._note_live_units)
         self._summed_value = 0.0
@@ -34,16 +32,14 @@ class TorchLearner(Learner):
 
     def _update(self, batch: Array, newest: int) -> float:
         replay = self.replay
-        action = self._tensor(replay.action[batch])
+        actions, terminal = self._tensor(replay.action[batch]), self._tensor(replay.terminal[batch])
         cumulants = self._tensor(replay.cumulants[batch]).flatten(1)
-        continues = 1 - self._tensor(replay.terminal[batch, None])
         with torch.no_grad():
             q_next = self._q(self.target, replay.observations[replay.next_state[batch]])
-            v_next = q_next.amax(1) if self.questions.backup == "max" else q_next.mean(1)
-            target = cumulants + continues * self.discounts * v_next
+        v_next = BACKUPS[self.questions.backup](q_next)
         q = self._q(self.online.train(), replay.observations[replay.state[batch]])
-        taken = q[torch.arange(len(batch)), action]
-        loss = (taken - target).square().mean()
+        taken = of_actions(q, actions)
+        loss = td_loss(taken, td_target(cumulants, self.discounts, terminal, v_next))
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         self.optimiser.step()
@@ -104,7 +100,14 @@ class TorchBackend(Backend):
 
     def learner(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> Learner:
         network = Network(problem.architecture).load(weights).to(self.device)
-        return TorchLearner(problem, network, rng)
+        learning = problem.learning
+        optimiser = RMSprop(
+            network.parameters(),
+            lr=learning.step_size,
+            alpha=learning.rmsprop_decay,
+            eps=learning.rmsprop_epsilon,
+        )
+        return TorchLearner(problem, network, optimiser, rng)
 
     def function(self, architecture: Architecture, weights: Weights) -> Callable[[Array], Array]:
         network = Network(architecture).load(weights).to(self.device).eval()

@@ -1,275 +1,213 @@
-"""The auxiliary-task study: each recipe gets only the settings that its stage uses."""
+"""One condition's recipes. Each gets only the settings that its stage uses."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.metadata import packages_distributions, version
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from gvflab.config.names import GYMNASIUM_ID, is_file, name_of
-from gvflab.config.study import Config
+from gvflab.config.names import name_of
+from gvflab.environments.built_in import ENVIRONMENTS, OTHER
+from gvflab.plan.conditions import Condition
+from gvflab.plan.environments import world
 from gvflab.plan.recipes import Component, Recipes, salted
 from gvflab.store.recipe import Recipe
 
-TABULATED = ("empty", "door_key")
-"""The tasks that are deterministic, show their whole state and start uniformly."""
 LEARNING = ("batch_size", "replay_capacity", "rmsprop_decay", "rmsprop_epsilon")
-
-
-@dataclass(frozen=True)
-class Condition:
-    policy: str
-    """A policy's entry in the config, or a baseline."""
-    cumulant: str | None = None
-    control: str | None = None
-    encoder: str | None = None
-    """The user's own, in place of the task's."""
-
-    @property
-    def as_long_as(self) -> "Condition | None":
-        """The condition whose pre-training steps it gets, in place of a budget of its own."""
-        return Condition("random", self.cumulant) if self.control == "equal_steps" else None
+Settings = dict[str, Any]
 
 
 class Experiment:
-    """One environment under one config."""
+    """A public property holds the recipes that tables can read from the stage of its name."""
 
-    def __init__(self, recipes: Recipes, config: Config, entry: str) -> None:
-        self.recipes, self.config, self.entry = recipes, config, entry
-        self.name = name_of(entry)
-        self.task = config.tasks[self.name]
-        self.step_sizes = [size * self.task.step_size_scale for size in config.step_sizes]
-        fixed, scale = self.task.pretrain_step_size, self.task.pretrain_step_size_scale
-        scaled = [size * scale for size in config.pretrain_step_sizes]
-        self.pretrain_step_sizes = [fixed] if fixed else scaled
-        self.pretrain_choice = cache(self._pretrain_choice)
-        self._salt = salted(self.task.stream or config.stream)
+    def __init__(self, recipes: Recipes, condition: Condition) -> None:
+        self.identity, self._recipes, self._condition = condition.identity, recipes, condition
+        config, task = self._config, self._task = condition.config, condition.task
+        self._facts = ENVIRONMENTS.get(condition.environment, OTHER)
+        self._model = condition.as_long_as and Experiment(recipes, condition.as_long_as)
+        self._blocks = _blocks(config.seeds, config.seeds_per_encoder)
+        self._salt = salted(task.stream or config.stream)
+        self._step_sizes = [size * task.step_size_scale for size in config.step_sizes]
+        scaled = [size * task.pretrain_step_size_scale for size in config.pretrain_step_sizes]
+        self._pretrain_step_sizes = [task.pretrain_step_size] if task.pretrain_step_size else scaled
+        self.feature_norm = task.feature_norm if config.centring else None
+        self._goal = task.model_dump(include={"discount", "step_limit", "episodes", "metric"})
+        target = "target_period" if config.target_period else "target_lag"
+        learning = {name: getattr(config, name) for name in (*LEARNING, target)}
+        self._learning = {"learning": learning, "epsilon": config.epsilon}
 
-    def runs(self, condition: Condition) -> list[Recipe]:
-        choice = self._choice(condition)
-        settings = self._main_task(condition) | (
-            {} if choice else {"step_size": self.step_sizes[0]}
-        )
+    @cached_property
+    def grid(self) -> list[Recipe]:
+        name = self.identity.environment
+        return [self._recipes.make("grid", name, self._world)] if self._facts.tabulated else []
+
+    @cached_property
+    def encoder(self) -> list[Recipe]:
+        return self._encoders("reported", range(len(self._blocks)))
+
+    @cached_property
+    def run(self) -> list[Recipe]:
+        settings = self._main_task | ({} if self._choice else {"step_size": self._step_sizes[0]})
         return [
             self._make(
                 "run",
-                self._identity(condition) | self._place("reported", block),
+                self._place("reported", block),
                 settings | {"seeds": seeds},
-                encoder=self._encoders(condition, "reported", [block]),
-                choice=choice,
+                encoder=self.encoder[block : block + 1],
+                choice=self._choice,
             )
-            for block, seeds in enumerate(_blocks(self.config.seeds, self.config.seeds_per_encoder))
+            for block, seeds in enumerate(self._blocks)
         ]
 
-    def diagnostics(self, condition: Condition, runs: list[Recipe]) -> Recipe:
-        identity, settings = self._identity(condition), {"task": self._task}
-        return self._make("diagnostics", identity, settings, encoder=encoders_of(runs), run=runs)
+    @cached_property
+    def diagnostics(self) -> list[Recipe]:
+        settings = {"task": self._goal}
+        return [self._make("diagnostics", {}, settings, encoder=self.encoder, run=self.run)]
 
-    def combination(self, condition: Condition, runs: list[Recipe]) -> Recipe:
-        task = self.task.model_dump(include={"discount", "step_limit"})
-        settings = self.config.combination.model_dump(by_alias=True) | {"task": task}
-        identity = self._identity(condition) | self._salt
-        return self._make("combination", identity, settings, encoder=encoders_of(runs))
+    @cached_property
+    def combination(self) -> list[Recipe]:
+        task = self._task.model_dump(include={"discount", "step_limit"})
+        settings = self._config.combination.model_dump(by_alias=True) | {"task": task}
+        return [self._make("combination", self._salt, settings, encoder=self.encoder)]
 
-    def _main_task(self, condition: Condition) -> dict[str, Any]:
-        settings, head = {"task": self._task} | self._learning, {"head": self.config.head}
-        if condition.policy == "scratch":
-            return settings | {"network": self._network(condition.encoder) | head}
-        return settings | {
-            "network": {"backend": self._backend(custom=False)} | head,
-            "feature_norm": self.task.feature_norm if self.config.centring else None,
-        }
-
-    def _choice(self, condition: Condition) -> list[Recipe]:
+    @cached_property
+    def _choice(self) -> list[Recipe]:
         """Of the main-task step size, if there is one to make."""
-        if len(self.step_sizes) == 1:
+        if len(self._step_sizes) == 1:
             return []
-        episodes = min(self.task.episodes, self.task.tuning_episodes or self.task.episodes)
-        blocks = _blocks(self.config.tuning_seeds, self.config.seeds_per_encoder)
-        settings = self._main_task(condition) | {"task": self._task | {"episodes": episodes}}
-        settings |= {"step_sizes": self.step_sizes, "blocks": blocks}
-        encoders = self._encoders(condition, "tuning", range(len(blocks)))
-        identity = self._identity(condition) | {"stream": "tuning"}
-        return [self._make("tuning", identity, settings, encoder=encoders)]
+        episodes = min(self._task.episodes, self._task.tuning_episodes or self._task.episodes)
+        blocks = _blocks(self._config.tuning_seeds, self._config.seeds_per_encoder)
+        settings = self._main_task | {"task": self._goal | {"episodes": episodes}}
+        settings |= {"step_sizes": self._step_sizes, "blocks": blocks}
+        encoders = self._encoders("tuning", range(len(blocks)))
+        return [self._make("tuning", {"stream": "tuning"}, settings, encoder=encoders)]
 
-    def _pretrain_choice(self, condition: Condition) -> list[Recipe]:
+    @cached_property
+    def _pretrain_choice(self) -> list[Recipe]:
         """Of the pre-training step size, if there is one to make."""
-        if len(self.pretrain_step_sizes) == 1:
+        if len(self._pretrain_step_sizes) == 1 or not self._condition.cumulant:
             return []
-        judge = self.task.judge
+        judge = self._task.judge
         blocks = _blocks(judge.seeds, judge.seeds_per_encoder)
         settings = self._learning | {
-            "task": self._task | {"episodes": judge.episodes},
+            "task": self._goal | {"episodes": judge.episodes},
             "network": {"backend": self._backend(custom=False), "head": judge.head},
             "feature_norm": judge.feature_norm,
             "step_size": judge.step_size,
-            "encoder": self._encoder(condition),
-            "step_sizes": self.pretrain_step_sizes,
+            "encoder": self._pretraining,
+            "step_sizes": self._pretrain_step_sizes,
             "blocks": blocks,
         }
-        teachers = self._teachers(condition, "tuning", range(len(blocks)))
-        budget = self._pretrain_choice(model) if (model := condition.as_long_as) else []
-        identity = self._identity(condition) | {"stream": "judging"}
-        return [self._make("pretrain_tuning", identity, settings, teacher=teachers, budget=budget)]
+        inputs = {"teacher": self._teachers("tuning", range(len(blocks)))}
+        inputs["budget"] = self._model._pretrain_choice if self._model else []
+        return [self._make("pretrain_tuning", {"stream": "judging"}, settings, **inputs)]
 
-    def _encoders(self, condition: Condition, stream: str, blocks: Iterable[int]) -> list[Recipe]:
-        if condition.policy == "scratch":
+    def _encoders(self, stream: str, blocks: Iterable[int]) -> list[Recipe]:
+        if self._condition.policy == "scratch":
             return []
-        settings, choice, model = self._encoder(condition), [], condition.as_long_as
-        if condition.cumulant:
-            choice = self.pretrain_choice(condition)
-            settings |= self._learning | (
-                {} if choice else {"step_size": self.pretrain_step_sizes[0]}
-            )
+        settings, choice = self._pretraining, self._pretrain_choice
+        if self._condition.cumulant:
+            fixed = {} if choice else {"step_size": self._pretrain_step_sizes[0]}
+            settings = settings | self._learning | fixed
         return [
             self._make(
                 "encoder",
-                self._identity(condition) | self._place(stream, block),
+                self._place(stream, block),
                 settings,
-                teacher=self._teachers(condition, stream, [block]),
-                budget=self._encoders(model, stream, [block]) if model else [],
+                teacher=self._teachers(stream, [block]),
+                budget=self._model._encoders(stream, [block]) if self._model else [],
                 choice=choice,
             )
             for block in blocks
         ]
 
-    def _encoder(self, condition: Condition) -> dict[str, Any]:
-        """What it is, and what it is pre-trained on."""
-        task = self.task
-        probe = {"size": self.config.probe_size, "step_limit": task.probe_step_limit}
-        settings: dict[str, Any] = {"network": self._network(condition.encoder), "probe": probe}
-        if condition.cumulant is None:
-            return settings
-        pretraining = {"discounts": task.gvf_discounts, "step_limit": task.pretrain_step_limit}
-        if not condition.as_long_as:
-            steps = task.pretrain_steps
-            pretraining |= {"steps": steps} if steps else {"episodes": task.pretrain_episodes}
-        if self.grid and self._follows_main_task(condition):
-            settings["optimal_discount"] = task.discount
-        options = {"crop": task.crop, "cell": task.cell} | self._options(condition.cumulant)
-        return settings | {
-            "policy": self._policy(condition),
-            "cumulant": self.recipes.component(
-                "auxiliary.cumulants", condition.cumulant, **options
-            ),
-            "pretraining": pretraining,
-        }
-
-    def _teachers(self, condition: Condition, stream: str, blocks: Iterable[int]) -> list[Recipe]:
-        if self.grid or not self._follows_main_task(condition):
+    def _teachers(self, stream: str, blocks: Iterable[int]) -> list[Recipe]:
+        if self.grid or not self._follows_main_task:
             return []
         settings = self._learning | {
-            "network": self._network(None) | {"head": self.config.head},
-            "task": self._task,
-            "step_size": self.config.teacher_step_size * self.task.step_size_scale,
-            "solved_at": self.task.solved_at,
-            "restarts": self.config.teacher_restarts,
+            "network": self._network(None) | {"head": self._config.head},
+            "task": self._goal,
+            "step_size": self._config.teacher_step_size * self._task.step_size_scale,
+            "solved_at": self._task.solved_at,
+            "restarts": self._config.teacher_restarts,
         }
-        identities = ({"environment": self.name} | self._place(stream, block) for block in blocks)
-        return [self._make("teacher", identity, settings) for identity in identities]
+        return [self._make("teacher", self._place(stream, block), settings) for block in blocks]
 
-    def _follows_main_task(self, condition: Condition) -> bool:
-        code = self.recipes.closure(self._policy(condition)["module"]) if condition.cumulant else {}
+    @cached_property
+    def _main_task(self) -> Settings:
+        settings, head = {"task": self._goal} | self._learning, {"head": self._config.head}
+        if self._condition.policy == "scratch":
+            return settings | {"network": self._network(self._condition.encoder) | head}
+        return settings | {
+            "network": {"backend": self._backend(custom=False)} | head,
+            "feature_norm": self.feature_norm,
+        }
+
+    @cached_property
+    def _pretraining(self) -> Settings:
+        """What the encoder is, and what it is pre-trained on."""
+        task, cumulant = self._task, self._condition.cumulant
+        probe = {"size": self._config.probe_size, "step_limit": task.probe_step_limit}
+        settings: Settings = {"network": self._network(self._condition.encoder), "probe": probe}
+        if cumulant is None:
+            return settings
+        budget = {"discounts": task.gvf_discounts, "step_limit": task.pretrain_step_limit}
+        if not self._model:
+            steps = task.pretrain_steps
+            budget |= {"steps": steps} if steps else {"episodes": task.pretrain_episodes}
+        if self.grid and self._follows_main_task:
+            settings["optimal_discount"] = task.discount
+        signals = self._component("auxiliary.cumulants", cumulant, crop=task.crop, cell=task.cell)
+        return settings | {"policy": self._policy, "cumulant": signals, "pretraining": budget}
+
+    @cached_property
+    def _policy(self) -> Component:
+        entry = self._condition.policy
+        own = {"stickiness": self._config.stickiness} if entry == "sticky" else {}
+        return self._component("auxiliary.policies", entry, **own)
+
+    @cached_property
+    def _follows_main_task(self) -> bool:
+        code = self._recipes.closure(self._policy["module"]) if self._condition.cumulant else {}
         return "gvflab.auxiliary.policies.main_task" in code
 
-    def _make(
-        self, stage: str, identity: dict[str, Any], settings: dict[str, Any], **inputs: list[Recipe]
-    ) -> Recipe:
-        loaded = inputs.get("encoder", []) + inputs.get("teacher", [])
-        networks = [each.settings["network"] for each in loaded]
-        world = {} if self.grid else self.world
-        settings = {"identity": identity} | settings | world
-        inputs = {"grid": self.grid} | inputs
-        return self.recipes.make(stage, _name(identity), settings, inputs, networks)
+    @cached_property
+    def _world(self) -> Settings:
+        return world(self._recipes, self._config, self._condition.environment)
 
-    def _identity(self, condition: Condition) -> dict[str, Any]:
-        """Names the random streams, so it leaves out what a sweep varies."""
-        parts = {part: name_of(entry) for part, entry in vars(condition).items() if entry}
-        return {"environment": self.name} | parts
-
-    def _place(self, stream: str, block: int) -> dict[str, Any]:
-        """The rest of an identity. Tuning takes no salt, so new streams keep the same choices."""
-        return {"stream": stream, "block": block} | (self._salt if stream == "reported" else {})
-
-    def _policy(self, condition: Condition) -> Component:
-        entry, options = condition.policy, self._options(condition.policy)
-        if condition.control == "action_values":
-            entry = "random_action_values"
-        if entry == "sticky":
-            options = {"stickiness": self.config.stickiness}
-        return self.recipes.component("auxiliary.policies", entry, **options)
-
-    def _options(self, entry: str) -> dict[str, Any]:
-        return self.config.options.get(name_of(entry), {})
-
-    def _network(self, encoder: str | None) -> dict[str, Any]:
+    def _network(self, encoder: str | None) -> Settings:
         if encoder:
-            custom = self.recipes.component("encoders", encoder, **self._options(encoder))
+            custom = self._component("encoders", encoder)
             return {"backend": self._backend(custom=True), "custom": custom}
-        images = self.name not in ("mountain_car", "acrobot")
-        layers = {
-            "convolutions": self.task.convolutions if images else [],
-            "dense": self.task.dense,
-        }
+        convolutions = self._task.convolutions if self._facts.pixels else []
+        layers = {"convolutions": convolutions, "dense": self._task.dense}
         return {"backend": self._backend(custom=False)} | layers
 
     def _backend(self, custom: bool) -> Component:
-        if custom or self.config.backend == "torch" or self.config.device == "cuda":
-            return self.recipes.component("learners", "torch_backend", device=self.config.device)
-        return self.recipes.component("learners", "compiled.backend")
+        if custom or self._config.backend == "torch" or self._config.device == "cuda":
+            return self._recipes.component("learners", "torch_backend", device=self._config.device)
+        return self._recipes.component("learners", "compiled.backend")
 
-    @cached_property
-    def _task(self) -> dict[str, Any]:
-        return self.task.model_dump(include={"discount", "step_limit", "episodes", "metric"})
+    def _component(self, package: str, entry: str, **options: Any) -> Component:
+        given = self._config.options.get(name_of(entry), {})
+        return self._recipes.component(package, entry, **options | given)
 
-    @cached_property
-    def _learning(self) -> dict[str, Any]:
-        target = "target_period" if self.config.target_period else "target_lag"
-        learning = {name: getattr(self.config, name) for name in (*LEARNING, target)}
-        return {"learning": learning, "epsilon": self.config.epsilon}
+    def _place(self, stream: str, block: int) -> Settings:
+        """Tuning takes no salt, so new streams keep the same choices."""
+        return {"stream": stream, "block": block} | (self._salt if stream == "reported" else {})
 
-    @cached_property
-    def grid(self) -> list[Recipe]:
-        return [self.recipes.make("grid", self.name, self.world)] if self.entry in TABULATED else []
-
-    @cached_property
-    def world(self) -> dict[str, Any]:
-        """The environment, and the minor versions of the packages that define it."""
-        entry, options = self.entry, self.task.arguments | self._options(self.entry)
-        packages = (
-            ["gymnasium"] if entry in ("mountain_car", "acrobot") else ["gymnasium", "minigrid"]
-        )
-        extra = {}
-        if GYMNASIUM_ID.fullmatch(entry) and not is_file(entry):
-            module, colon, _ = entry.partition(":")
-            path = Path(*module.split("."))
-            local = [p for p in (path / "__init__.py", path.with_suffix(".py")) if p.is_file()]
-            if colon and local:
-                registrar = self.recipes.user_module(module, local[0])
-                extra = {"registered_by": {"module": registrar, "options": {}}}
-            elif colon:
-                packages += packages_distributions().get(path.parts[0], [])
-            entry, options = "registered", options | {"id": entry, "bounds": self.task.bounds}
-        environment = self.recipes.component("environments", entry, **options)
-        return {"environment": environment, "packages": {p: _minor(p) for p in packages}} | extra
-
-
-def encoders_of(runs: list[Recipe]) -> list[Recipe]:
-    return [run.inputs["encoder"][0] for run in runs]
+    def _make(
+        self, stage: str, place: Settings, settings: Settings, **inputs: list[Recipe]
+    ) -> Recipe:
+        """Its `identity` names its random streams, so it leaves out what a sweep varies."""
+        parts = ("environment", "policy", "cumulant", "control", "encoder")
+        names = zip(parts[:1] if stage == "teacher" else parts, self.identity, strict=False)
+        identity = {part: name for part, name in names if name}
+        where = [place["stream"], str(place["block"])] if "block" in place else []
+        name = ".".join([*identity.values(), *(each for each in where if each != "reported")])
+        settings = {"identity": identity | place} | settings | ({} if self.grid else self._world)
+        loaded = inputs.get("encoder", []) + inputs.get("teacher", [])
+        networks = [each.settings["network"] for each in loaded]
+        return self._recipes.make(stage, name, settings, {"grid": self.grid} | inputs, networks)
 
 
 def _blocks(seeds: int, size: int) -> list[list[int]]:
     return [list(range(first, min(first + size, seeds))) for first in range(0, seeds, size)]
-
-
-@cache
-def _minor(package: str) -> str:
-    return ".".join(version(package).split(".")[:2])
-
-
-def _name(identity: dict[str, Any]) -> str:
-    """A block's name says whether it is for tuning."""
-    tuning = "block" in identity and identity["stream"] == "tuning"
-    hidden = ("salt",) if tuning else ("salt", "stream")
-    return ".".join(str(value) for part, value in identity.items() if part not in hidden)

@@ -1,130 +1,110 @@
 """One run of Snakemake. The store decides which jobs are needed, and Snakemake schedules them.
 
-A job's output, for Snakemake, is a stamp in this build's own folder. So Snakemake neither judges
+For Snakemake, a job's output is a stamp that stands for its artifact. So it neither judges
 artifacts by their timestamps nor ever deletes one.
 """
 
-import fcntl
 import json
-import os
 import sys
-import tempfile
-import uuid
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from gvflab.config.parsing import parse
-from gvflab.errors import UserError
-from gvflab.layout import BUILDS, LATEST, OVERVIEW, RESULTS, RUNNING, STORE
+from gvflab.config.study import Config
+from gvflab.layout import JOBS, LATEST, OVERVIEW, RUNNING, STORE, job_file, order_file
 from gvflab.plan import costs
-from gvflab.plan.curves import Curve
-from gvflab.plan.outputs import Plan, config_path
-from gvflab.plan.publishing import is_published
-from gvflab.store import files, provenance
-from gvflab.store.artifacts import Store
+from gvflab.plan.outputs import Plan
+from gvflab.store import configs, files, lock, provenance
+from gvflab.store.artifacts import Store, sealed
 from gvflab.store.freshness import Survey
+from gvflab.store.manifest import key_of
+from gvflab.store.publishing import is_published
 from gvflab.store.recipe import Recipe
-
-STAGES = ["grid", "teacher", "pretrain_tuning", "encoder", "tuning", "run"]
-STAGES += ["diagnostics", "combination"]
-STAGES += ["plinko", "plinko_trials", "cartpole_tuning", "cartpole_choice", "cartpole"]
-STAGES += ["table", "inference", "figure", "export"]
 
 
 class StartedBuild:
     """What a cluster node knows: the orders that the build wrote when it started."""
 
-    def job(self, build: str, id: str) -> Mapping[str, Any]:
-        return dict(json.loads((BUILDS / build / f"{id}.json").read_bytes()))
+    def job(self, artifact: str) -> Mapping[str, Any]:
+        """Its `needs` by role, and its resources. A job without an order is not one to run."""
+        path = order_file(artifact)
+        return json.loads(path.read_bytes()) if path.exists() else {"needs": {}, "resources": {}}
+
+    def is_pending(self, id: str) -> bool:
+        return False
 
 
 class Build(StartedBuild):
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self.plan, self.survey = Plan(parse(given)), Survey(Store(STORE))
-        self.name = f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-        self._scratch = tempfile.TemporaryDirectory(prefix="gvflab-")
-        # Made now, because Snakemake lists each folder only once.
-        self._newer = Path(self._scratch.name, "out-of-date")
-        self._newer.touch()
+    def __init__(self, config: Config) -> None:
+        self.plan, self.survey = Plan(config), Survey(Store(STORE))
+        self._jobs: dict[str, dict[str, Any]] = {}
+        # Before Snakemake looks, since it lists each folder only once.
+        for id in self.survey.store.ids():
+            if not job_file(id, "done").exists() and id in self.survey.store:
+                files.write(job_file(id, "done"), b"")
 
-    def stamps(self, recipes: Iterable[Recipe]) -> list[str]:
-        return [f"{BUILDS}/{self.name}/{r.id}.done" for r in recipes if self.survey.needs_job(r)]
+    def want(self, recipes: Iterable[Recipe]) -> list[str]:
+        """Check them and their ancestors against the store, and give their ids."""
+        ids = []
+        for recipe in recipes:
+            self.survey.needs_job(recipe)
+            ids.append(recipe.id)
+        return ids
 
-    def job(self, build: str, id: str) -> Mapping[str, Any]:
-        recipe = self.survey.recipes[id]
-        return {"needs": self.stamps(recipe.parents), **costs.resources(recipe)}
+    def is_pending(self, id: str) -> bool:
+        return id in self.survey.pending
 
-    def needed_to_publish(self, path: str) -> list[str]:
-        """Nothing, if the file is already a true copy of what this config asks for."""
-        recipe = self.plan.output(path).recipe
-        stamps = self.stamps([recipe])
-        if not stamps and is_published(Path(path), self.survey.store.open(recipe.id)):
-            return []
-        if not Path(path).exists():
-            return stamps
-        # Snakemake leaves an existing output alone unless some existing input is newer.
-        time = max(self._newer.stat().st_mtime, Path(path).stat().st_mtime + 0.01)
-        os.utime(self._newer, (time, time))
-        return [str(self._newer), *stamps]
+    def is_published(self, path: str) -> bool:
+        """Whether the file is a true copy of what this config asks for."""
+        recipe = self.plan.output(path)
+        sound = not self.survey.needs_job(recipe)
+        return sound and is_published(Path(path), self.survey.store.open(recipe.id))
 
-    def start(self, slots: int) -> None:
-        """Take the lock, and write down what was planned. `slots` jobs can run at once."""
-        self._lock = lock()
-        resolved, software = self.plan.resolved, provenance.software()
-        text = yaml.safe_dump(_overriding(resolved), sort_keys=False, default_flow_style=None)
-        files.write(config_path(resolved), text.encode())
-        files.write(LATEST, bytes(config_path(resolved)))
-        for id, reason in self.survey.pending.items():
-            if reason.startswith("is damaged"):
-                print(f"{id} {reason}. It will be made again.", file=sys.stderr)
-            job = {
-                "store": str(STORE),
-                "order": self.survey.recipes[id].order(),
-                "longest_seconds": costs.longest_seconds(self.survey.recipes[id]),
-                "software": software,
-            }
-            content = json.dumps(job | dict(self.job(self.name, id)))
-            files.write(BUILDS / self.name / f"{id}.json", content.encode())
-        (BUILDS / self.name).mkdir(parents=True, exist_ok=True)
-        self._running = (BUILDS / self.name / RUNNING).open("a")
-        fcntl.flock(self._running, fcntl.LOCK_EX)
-        overview = {
-            "started": datetime.now().timestamp(),
-            "slots": slots,
-            "config": resolved,
-            "artifacts": list(self.survey.recipes),
-            "jobs": list(self.survey.pending),
-            "curves": [[c.columns, [run.id for run in c.runs]] for c in self._curves],
-        }
-        files.write_json(BUILDS / self.name / OVERVIEW, overview)
+    def job(self, artifact: str) -> Mapping[str, Any]:
+        if artifact not in self._jobs:
+            recipe = self.plan.recipes.made[key_of(artifact)]
+            needs = {role: self.want(some) for role, some in recipe.inputs.items()}
+            self._jobs[artifact] = {"needs": needs, "resources": costs.resources(recipe)}
+        return self._jobs[artifact]
 
-    @property
-    def _curves(self) -> list[Curve]:
-        """Those that the targets need."""
-        planned = (curve for curve in self.plan.curves if "runs" in vars(curve))
-        return [curve for curve in planned if curve.runs[0].id in self.survey.recipes]
+    def lock(self) -> None:
+        self._lock = lock.lock_results()
 
+    def start(self, artifacts: Sequence[str], slots: int) -> None:
+        """Record the build, and order the jobs of these artifacts. `slots` can run at once."""
+        self._record()
+        recipes = [self.plan.recipes.made[key_of(artifact)] for artifact in artifacts]
+        software = provenance.software() if recipes else {}
+        for recipe, artifact in zip(recipes, artifacts, strict=True):
+            if (reason := self.survey.pending.get(recipe.id, "")).startswith("is damaged"):
+                print(f"{recipe.id} {reason}. It will be made again.", file=sys.stderr)
+            job = {"store": str(STORE), "order": recipe.order(), "software": software}
+            longest = {"longest_seconds": costs.longest_seconds(recipe)}
+            files.write(
+                order_file(artifact), json.dumps({**job, **longest, **self.job(artifact)}).encode()
+            )
+        # Snakemake rejects an output that is older than an input, as after a skewed clock.
+        for id in {parent.id for recipe in recipes for parent in recipe.parents}:
+            if not self.is_pending(id):
+                job_file(id, "done").touch()
+        for recipe in recipes:
+            for suffix in "done", "log":
+                job_file(recipe.id, suffix).unlink(missing_ok=True)
+        JOBS.mkdir(exist_ok=True)
+        self._running = lock.hold(RUNNING)
+        ordered = {recipe.id for recipe in recipes}
+        jobs = [id for id in self.survey.recipes if id in ordered]
+        sound = [id for id in self.survey.recipes if id not in ordered and not self.is_pending(id)]
+        files.write_json(
+            OVERVIEW, {"started": time.time(), "slots": slots, "jobs": jobs, "sound": sound}
+        )
 
-def _overriding(value: Any) -> Any:
-    """Null, unlike an empty mapping, replaces what `config.yaml` may come to hold."""
-    if not isinstance(value, dict):
-        return value
-    return {name: _overriding(item) for name, item in value.items()} or None
-
-
-def lock() -> Any:
-    """Hold the result while the lock is needed. The system frees it even after SIGKILL."""
-    RESULTS.mkdir(exist_ok=True)
-    handle = (RESULTS / ".lock").open("a")
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        handle.close()
-        raise UserError(
-            f"Another run is using {RESULTS.resolve()}. Wait for it, or use another --directory."
-        ) from None
-    return handle
+    def _record(self) -> None:
+        """A page names its config after the settings that it depends on, but each file is whole."""
+        plan, whole = self.plan, configs.path_of(self.plan.resolved)
+        record = sealed(plan.record())
+        for path in {configs.path_of(plan.settings_of(page)) for page in plan.pages.values()}:
+            configs.save(path, plan.resolved)
+        files.write(configs.record_of(whole), json.dumps(record).encode())
+        files.write(LATEST, bytes(whole))

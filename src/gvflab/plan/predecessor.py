@@ -1,5 +1,7 @@
 """The predecessor-features study."""
 
+from functools import cached_property
+
 from gvflab.config.study import Config
 from gvflab.plan.recipes import Recipes, salted
 from gvflab.store.recipe import Recipe
@@ -9,27 +11,33 @@ CARTPOLE_METHODS = ("q_lambda", "expected_trace", "predecessor_features")
 CARTPOLE_SEEDS_PER_JOB = 10
 
 
-def plinko_sweeps(recipes: Recipes, config: Config) -> list[Recipe]:
-    plinko = config.plinko
-    sweep = {"points": plinko.points, "seeds": plinko.seeds, "episodes": plinko.episodes}
-    sweep |= salted(config.stream)
-    return [recipes.make("plinko", name, {"method": name} | sweep) for name in PLINKO_METHODS]
+class Predecessor:
+    """A public property holds the recipes that tables can read from the stage of its name."""
 
+    def __init__(self, recipes: Recipes, config: Config) -> None:
+        self._make, self._config, self._salt = recipes.make, config, salted(config.stream)
 
-def plinko_trials(recipes: Recipes, config: Config) -> list[Recipe]:
-    settings = config.plinko.default_point | {"trials": config.plinko.trials}
-    return [recipes.make("plinko_trials", "trials", settings | salted(config.stream))]
+    @cached_property
+    def plinko(self) -> list[Recipe]:
+        given = self._config.plinko
+        sweep = {"points": given.points, "seeds": given.seeds, "episodes": given.episodes}
+        return [self._make("plinko", m, {"method": m} | sweep | self._salt) for m in PLINKO_METHODS]
 
+    @cached_property
+    def plinko_trials(self) -> list[Recipe]:
+        settings = self._config.plinko.default_point | {"trials": self._config.plinko.trials}
+        return [self._make("plinko_trials", "trials", settings | self._salt)]
 
-def cartpole_runs(recipes: Recipes, config: Config) -> list[Recipe]:
-    cartpole, runs = config.cartpole, []
-    for method in CARTPOLE_METHODS:
-        common = {"method": method, "episodes": cartpole.episodes, "agent": cartpole.agent}
-        grid = {"seeds": cartpole.tuning_seeds, "grid": {"alpha": cartpole.alphas}}
-        tuning = recipes.make("cartpole_tuning", method, common | grid)
-        inputs = {"choice": [recipes.make("cartpole_choice", method, {}, {"tuning": [tuning]})]}
-        for first in range(0, cartpole.seeds, CARTPOLE_SEEDS_PER_JOB):
-            seeds = list(range(cartpole.seeds)[first : first + CARTPOLE_SEEDS_PER_JOB])
-            settings = common | {"seeds": seeds} | salted(config.stream)
-            runs.append(recipes.make("cartpole", f"{method}.{first}", settings, inputs))
-    return runs
+    @cached_property
+    def cartpole(self) -> list[Recipe]:
+        given, runs = self._config.cartpole, []
+        for method in CARTPOLE_METHODS:
+            common = {"method": method, "episodes": given.episodes, "agent": given.agent}
+            grid = {"seeds": given.tuning_seeds, "grid": {"alpha": given.alphas}}
+            tuning = self._make("cartpole_tuning", method, common | grid)
+            inputs = {"choice": [self._make("cartpole_choice", method, {}, {"tuning": [tuning]})]}
+            for first in range(0, given.seeds, CARTPOLE_SEEDS_PER_JOB):
+                seeds = list(range(given.seeds)[first : first + CARTPOLE_SEEDS_PER_JOB])
+                settings = common | {"seeds": seeds} | self._salt
+                runs.append(self._make("cartpole", f"{method}.{first}", settings, inputs))
+        return runs

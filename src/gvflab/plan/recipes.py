@@ -1,5 +1,6 @@
 """Recipes with their code: the stage's own, and that of every component which it loads by name."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,8 +23,9 @@ class Recipes:
     def __init__(self) -> None:
         self._code = Code()
         self._user_files: dict[str, Path] = {}
-        self._made: dict[str, Recipe] = {}
-        self._fingerprints = cache(self._fingerprints_of)
+        self.made: dict[str, Recipe] = {}
+        """By key."""
+        self.code_of = cache(self._code_of)
 
     def component(self, package: str, entry: str, **options: Any) -> Component:
         """A built-in module of the package, or the user's file."""
@@ -53,13 +55,13 @@ class Recipes:
         """`also_runs` holds components that the stage finds in its inputs' settings."""
         modules = {f"gvflab.stages.{stage}", *self._modules([settings, also_runs])}
         used = {role: recipes for role, recipes in (inputs or {}).items() if recipes}
-        recipe = Recipe(stage, name, settings, used, *self._fingerprints(frozenset(modules)))
-        return self._made.setdefault(recipe.key, recipe)
+        stored = json.loads(json.dumps(settings))  # As a manifest will give them back.
+        recipe = Recipe(stage, name, stored, used, *self.code_of(frozenset(modules)))
+        return self.made.setdefault(recipe.key, recipe)
 
     def current_code(self, manifest: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
         """The fingerprints and user's files that an earlier artifact's modules have today."""
-        modules = {f"gvflab.stages.{manifest['stage']}"}
-        modules |= {
+        modules = {
             name
             for name in manifest["code"]
             if name.startswith("gvflab.") and own_path(name).exists()
@@ -67,7 +69,7 @@ class Recipes:
         for module, path in manifest["user_files"].items():
             if module.startswith("user_") or module in self._modules(manifest["settings"]):
                 modules.add(self.user_module(module, Path(path)))
-        return self._fingerprints(frozenset(modules))
+        return self.code_of(frozenset(modules))
 
     def _modules(self, value: Any) -> Iterator[str]:
         if isinstance(value, dict):
@@ -79,7 +81,7 @@ class Recipes:
             for item in value:
                 yield from self._modules(item)
 
-    def _fingerprints_of(self, modules: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
+    def _code_of(self, modules: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
         paths: dict[str, Path] = {}
         for module in sorted(modules):
             for name, path in self.closure(module).items():

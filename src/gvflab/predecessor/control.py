@@ -35,14 +35,14 @@ REWARD = 0.01
 
 @dataclass(frozen=True)
 class Agent:
-    alpha: float = 2.0
+    alpha: float
     """The step size of the weights. It is divided by the trace's squared norm."""
-    beta: float = 0.1
+    beta: float
     """The step size of the trace head. It is divided by the squared norm of the head's input."""
-    lambda_: float = 0.9
-    gamma: float = 0.99
-    epsilon: float = 0.05
-    width: int = 32
+    lambda_: float
+    gamma: float
+    epsilon: float
+    width: int
     """The units in each of the two hidden layers."""
 
     def __post_init__(self) -> None:

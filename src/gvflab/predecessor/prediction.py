@@ -20,14 +20,12 @@ Masked = np.ma.MaskedArray[Any, np.dtype[np.float64]]
 
 @dataclass(frozen=True)
 class Parameters:
-    """The defaults are the paper's."""
-
-    alpha: float = 0.01
+    alpha: float
     """The step size of the values."""
-    beta: float = 0.1
+    beta: float
     """The step size of M or Ψ."""
-    lambda_: float = 0.9
-    gamma: float = 1.0
+    lambda_: float
+    gamma: float
 
     def __post_init__(self) -> None:
         require_positive(alpha=self.alpha, beta=self.beta)

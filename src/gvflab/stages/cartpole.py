@@ -15,7 +15,7 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     (choice,) = inputs["choice"]
     agent = agent_of({**settings["agent"], **choice.facts["chosen"]})
 
-    tables, updates, progress = [], 0, Progress(lambda: f"mean return {run.returns.mean():.4g}")
+    tables, updates, progress = [], 0, Progress("return", lambda: run.returns.mean())
     for done, seed in enumerate(seeds, start=1):
         # Each method has its own streams, because the contrasts are unpaired.
         rng = stream("cartpole", method, seed, salt=settings.get("salt"))

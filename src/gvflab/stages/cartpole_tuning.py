@@ -20,7 +20,7 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     names = sorted(grid)
     trials = list(product(product(*(grid[name] for name in names)), range(settings["seeds"])))
 
-    rows, updates, progress = [], 0, Progress(lambda: f"mean return {run.returns.mean():.4g}")
+    rows, updates, progress = [], 0, Progress("return", lambda: run.returns.mean())
     for done, (values, seed) in enumerate(trials, start=1):
         candidate = dict(zip(names, values, strict=True))
         agent = agent_of({**settings["agent"], **candidate})

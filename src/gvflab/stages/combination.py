@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from gvflab.analysis.combination import METHODS, Evaluation, near_optimal_chain, with_bias
 from gvflab.analysis.smoothing import binned
 from gvflab.arrays import Array
 from gvflab.environments.tabulated import Table
+from gvflab.predecessor.on_features import METHODS, Evaluation, near_optimal_chain, with_bias
 from gvflab.predecessor.prediction import Parameters
 from gvflab.predecessor.process import Episodes
 from gvflab.stages.contract import Inputs, Product, Settings

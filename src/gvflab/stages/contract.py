@@ -24,6 +24,10 @@ class Input(Protocol):
     def facts(self) -> Mapping[str, Any]: ...
 
     @property
+    def names(self) -> Sequence[str]:
+        """Of its files."""
+
+    @property
     def lineage(self) -> Mapping[str, Mapping[str, Any]]:
         """Its manifest and those of all its ancestors, by key."""
 

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from gvflab.analysis import diagnostics
-from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.freezing import Probe, probe_features
 from gvflab.environments.environment import Environment
+from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Tabulated
 from gvflab.stages import parts
 from gvflab.stages.contract import Input, Inputs, Product, Settings

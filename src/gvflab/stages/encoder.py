@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from gvflab.auxiliary.cumulants.cumulant import Cumulant
-from gvflab.auxiliary.exact import optimal_action_values
 from gvflab.auxiliary.freezing import Centring, Probe, probe_features
 from gvflab.auxiliary.policies.policy import Policy, Values
 from gvflab.auxiliary.pretraining import Pretrained, Pretraining, pretrain
 from gvflab.environments.environment import Environment
+from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Tabulated
 from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
@@ -32,7 +32,8 @@ def build(settings: Settings, inputs: Inputs) -> Product:
         files["visits.safetensors"] = {"visits": result.visits}
         files["training.parquet"] = pa.table(result.history.columns())
         questions = result.learner.questions
-        facts |= {n: getattr(result, n) for n in ("diverged", "episodes", "steps", "gvf_fit")}
+        facts |= {name: getattr(result, name) for name in ("episodes", "steps", "gvf_fit")}
+        facts["diverged"] = result.diverged or result.exploded
         facts |= {"updates": result.learner.updates, "step_size": result.learner.learning.step_size}
         facts["heads"] = [questions.actions, len(questions.discounts), questions.signals]
     else:

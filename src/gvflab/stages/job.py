@@ -45,7 +45,7 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
         "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
         "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
-    made = software | {"cpu": provenance.cpu()} | cost
+    made = provenance.of_job(software) | cost
     return store.save(linked, product.files, product.facts, made)
 
 
@@ -62,7 +62,7 @@ def main(job_file: str, log_file: str) -> None:
             facts = make(store, job["order"], job["software"]).facts
             for fact in filter(facts.get, ALARMS):
                 print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
-        log.info("%s is ready", id)
+        log.info("%s is sound", id)
     except (UserError, OSError) as error:
         log.error("%s", error)
         sys.exit(f"Cannot make {id}: {error}")

@@ -1,121 +1,43 @@
 """Gather artifacts into a table, a part at a time, so that it is never all in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from gvflab.analysis import plinko
-from gvflab.analysis.costs import costs
-from gvflab.analysis.diagnostics import agent_cells
+from gvflab.catalogue import GATHERED
+from gvflab.identity import Identity
 from gvflab.stages.contract import Input, Inputs, Product, Settings
 
-Parts = Iterator[pl.DataFrame]
-ROWS_PER_PART = 200_000
+Groups = Sequence[tuple[Identity | None, Sequence[Input]]]
+"""Each curve with its sources; or None with all of them, if the table does not go by curve."""
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    name = settings["name"]
-    if name in OF_EACH_CURVE:
-        frames: Parts = (
-            frame.with_columns(
-                **{name: pl.lit(text, pl.String) for name, text in names.items()}
-            ).select(*names, *frame.columns)
-            for index, names in enumerate(settings["curves"])
-            for frame in OF_EACH_CURVE[name](inputs[str(index)])
-        )
-    else:
-        frames = OTHERS[name](inputs["runs"])
-    tables, sink = (frame.to_arrow() for frame in frames), pa.BufferOutputStream()
-    first = next(tables)
+    groups: Groups = [(None, inputs["sources"])]
+    if "curves" in settings:
+        sources = iter(inputs["sources"])
+        groups = [(Identity(*name), list(islice(sources, n))) for name, n in settings["curves"]]
+    return Product({"table.parquet": gather(settings["name"], groups)})
+
+
+def gather(name: str, groups: Groups) -> bytes | None:
+    """As a Parquet file. None if the sources hold nothing for it."""
+    tables, sink = (frame.to_arrow() for frame in _parts(name, groups)), pa.BufferOutputStream()
+    if (first := next(tables, None)) is None:
+        return None
     with ParquetWriter(sink, first.schema, compression="zstd") as writer:
         for table in chain([first], tables):
             writer.write_table(table)
-    return Product({"table.parquet": bytes(sink.getvalue())})
+    return bytes(sink.getvalue())
 
 
-def _rows(source: Input, file: str) -> pl.DataFrame:
-    return pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
-
-
-def _curves(runs: Sequence[Input]) -> Parts:
-    part: list[pl.DataFrame] = []
-    for run in runs:
-        block = pl.lit(run.settings["identity"]["block"], pl.Int32).alias("encoder")
-        step_size = pl.lit(run.facts["step_size"], pl.Float64).alias("step_size")
-        part.append(_rows(run, "episodes.parquet").select(block, pl.all(), step_size))
-        if sum(map(len, part)) >= ROWS_PER_PART or run is runs[-1]:
-            yield pl.concat(part)
-            part = []
-
-
-def _training(sources: Sequence[Input]) -> Parts:
-    parts = []
-    for source in sources:
-        rows, pretraining = _rows(source, "training.parquet"), "pretraining" in source.settings
-        parts.append(
-            rows.select(
-                pl.lit("pretraining" if pretraining else "main_task").alias("phase"),
-                pl.lit(source.settings["identity"]["block"], pl.Int32).alias("encoder"),
-                pl.lit(None, pl.Int32).alias("seed") if pretraining else "seed",
-                pl.exclude("seed"),
-            )
-        )
-    yield pl.concat(parts).fill_nan(None)
-
-
-def _visits(sources: Sequence[Input]) -> Parts:
-    """Summed over the encoders: by the agent's cell on a grid, and otherwise by bin."""
-    encoders = [source for source in sources if "identity" in source.settings]
-    visits = np.sum([each.read("visits.safetensors")["visits"] for each in encoders], axis=0)
-    cells = np.argwhere(np.ones_like(visits)) if visits.ndim == 2 else np.zeros((0, 2), int)
-    for grid in sources[len(encoders) :]:
-        cells = agent_cells(grid.read("table.safetensors")["frames"])
-    frame = pl.DataFrame({"x": cells[:, 0], "y": cells[:, 1], "visits": visits.ravel()})
-    keys = pl.lit([each.key for each in encoders])
-    yield frame.group_by("x", "y", maintain_order=True).sum().with_columns(artifacts=keys)
-
-
-def _plinko_summary(sweeps: Sequence[Input]) -> Parts:
-    for sweep in sweeps:
-        summary = plinko.summarise(_rows(sweep, "errors.parquet"))
-        # Measured for TD-PF at the default point, whose runs come first.
-        distances = pl.Series(
-            "successor_distance", sweep.facts.get("successor_distance"), pl.Float64
-        )
-        yield summary.with_columns(distances.extend_constant(None, len(summary) - len(distances)))
-
-
-def _plinko_trials(sources: Sequence[Input]) -> Parts:
-    gaps = sources[0].facts["first_episode_gap"]
-    gap = pl.col("method").replace_strict(gaps, default=None, return_dtype=pl.Float64)
-    yield _rows(sources[0], "trials.parquet").with_columns(first_episode_gap=gap)
-
-
-def _costs(trained: Sequence[Input]) -> Parts:
-    yield costs({key: each for source in trained for key, each in source.lineage.items()}.values())
-
-
-def _each(file: str) -> Callable[[Sequence[Input]], Parts]:
-    return lambda sources: (
-        part for source in sources for part in _rows(source, file).iter_slices(ROWS_PER_PART)
-    )
-
-
-OF_EACH_CURVE = {
-    "curves": _curves,
-    "training": _training,
-    "visits": _visits,
-    "representations": _each("rows.parquet"),
-    "combination": _each("rows.parquet"),
-}
-OTHERS = {
-    "costs": _costs,
-    "plinko": _each("errors.parquet"),
-    "plinko_summary": _plinko_summary,
-    "plinko_trials": _plinko_trials,
-    "cartpole": _each("returns.parquet"),
-}
+def _parts(name: str, groups: Groups) -> Iterator[pl.DataFrame]:
+    rows_of = GATHERED[name].function()
+    for identity, sources in groups:
+        names = identity.columns if identity else {}
+        for part in rows_of(sources):
+            named = part.with_columns(**{n: pl.lit(text, pl.String) for n, text in names.items()})
+            yield named.select(*names, *part.columns)

@@ -56,6 +56,8 @@ class TrainedAgent(nn.Module):
 
     def __init__(self, run: Input, seed: int, encoder: FrozenEncoder | None) -> None:
         super().__init__()
+        if f"seed{seed}.safetensors" not in run.names:
+            raise UserError("This run is from before gvflab kept final weights. Build it again.")
         self.encoder = encoder or nn.Identity()
         seen = encoder.shift.shape if encoder else run.facts["shape"]
         architecture = parts.architecture(run.settings["network"], tuple(seen))

@@ -12,14 +12,14 @@ from gvflab.errors import UserError
 from gvflab.store import files
 from gvflab.store.manifest import Manifest, links
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
 class DamageError(UserError):
     """A file that is missing, or is not what its checksum says."""
 
-    def __init__(self, path: Path, state: str) -> None:
+    def __init__(self, path: Path | str, state: str) -> None:
         self.problem = f"{path} {state}"
         super().__init__(f"{self.problem}. Run the same snakemake command again to rebuild it.")
 
@@ -80,6 +80,10 @@ class Artifact:
     @property
     def facts(self) -> Mapping[str, Any]:
         return dict(self.manifest["facts"])
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.manifest["files"])
 
     @cached_property
     def lineage(self) -> dict[str, Manifest]:

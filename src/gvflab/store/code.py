@@ -15,6 +15,7 @@ from gvflab.store.files import checksum, digest
 PACKAGE = Path(__file__).parents[1]
 COMPANIONS = (".html", ".css", ".js")
 """A file with a module's name and one of these suffixes counts as part of it."""
+OUT_OF_KEYS = ("gvflab.progress",)
 
 
 @dataclass(frozen=True)
@@ -34,25 +35,37 @@ class Source:
 
     @property
     def fingerprint(self) -> str:
-        """Ignores layout, comments, docstrings and the wording of raised errors."""
+        """Ignores layout, comments, docstrings and the wording of raised errors.
+
+        In gvflab's own code it also ignores the annotations of functions. A user's may be read at
+        run time, as `singledispatch` does.
+        """
+        ignored = (
+            ("FunctionDef.returns", "arg.annotation") if self.path.is_relative_to(PACKAGE) else ()
+        )
         companions = [checksum(data) for path, data in self.files.items() if path != self.path]
-        return digest([_essence(self.tree), companions])[:16]
+        return digest([_essence(self.tree, ignored), companions])[:16]
 
 
-def _essence(node: Any) -> Any:
+def _essence(node: Any, ignored: Sequence[str]) -> Any:
     """A syntax tree as JSON. Empty fields are left out, since Python versions differ in those."""
     if isinstance(node, list):
-        return [_essence(item) for item in node if not _is_prose(item)]
+        return [_essence(item, ignored) for item in node if not _is_prose(item)]
     if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
         given = [argument for argument in node.exc.args if not _is_text(argument)]
-        return ["Raise", _essence([node.exc.func, *given, *node.exc.keywords])]
+        return ["Raise", _essence([node.exc.func, *given, *node.exc.keywords], ignored)]
     if isinstance(node, ast.Constant):
         return ascii(node.value)
     if isinstance(node, ast.JoinedStr):
         node = ast.JoinedStr([part for part in node.values if getattr(part, "value", None) != ""])
     if isinstance(node, ast.AST):
-        fields = {name: _essence(value) for name, value in ast.iter_fields(node)}
-        return [type(node).__name__, {k: v for k, v in fields.items() if v not in (None, [])}]
+        kind = type(node).__name__
+        fields = {
+            name: _essence(value, ignored)
+            for name, value in ast.iter_fields(node)
+            if f"{kind}.{name}" not in ignored
+        }
+        return [kind, {k: v for k, v in fields.items() if v not in (None, [])}]
     return node
 
 
@@ -106,7 +119,7 @@ def _imports(module: str, source: Source) -> Iterator[str]:
 def _locate(module: str, folders: Sequence[Path]) -> Path | None:
     top, *rest = module.split(".")
     if top == "gvflab":
-        candidates = [own_path(module)] if rest else []
+        candidates = [own_path(module)] if rest and module not in OUT_OF_KEYS else []
     elif top in sys.stdlib_module_names:
         candidates = []
     else:

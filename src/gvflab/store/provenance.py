@@ -1,9 +1,11 @@
 """Where and with what an artifact was made."""
 
 import json
+import os
 import platform
 import re
 import subprocess
+import sys
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,28 @@ from gvflab.store.code import PACKAGE
 AFFECT_BITS = ["numpy", "numba", "llvmlite", "torch", "gymnasium", "minigrid", "pyarrow"]
 AFFECT_BITS += ["safetensors", "scipy"]
 LIBRARIES = [*AFFECT_BITS, "polars", "altair", "snakemake", "gvflab"]
+FORCED = {
+    "numba": ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX"),
+    "torch": ("ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"),
+}
+"""The variables that make a library compute as if on another type of CPU."""
 
 
 def software() -> dict[str, Any]:
     """The same for all jobs of a build, so it is looked up once."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
     return {"versions": versions, **_own_commit(), "study": _commit(Path.cwd())}
+
+
+def of_job(installed: dict[str, Any]) -> dict[str, Any]:
+    """Of the `software`, what this process has used; and the hardware, as that saw it."""
+    used = {"python", "snakemake", *sys.modules}
+    versions = {name: each for name, each in installed["versions"].items() if name in used}
+    forced = (name for library in FORCED if library in used for name in FORCED[library])
+    hardware = [cpu(), *(f"{name}={os.environ[name]}" for name in forced if name in os.environ)]
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        hardware.append(f"GPU {torch.cuda.get_device_name()}")
+    return installed | {"versions": versions, "cpu": ", ".join(hardware)}
 
 
 def cpu() -> str:

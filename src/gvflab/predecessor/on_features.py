@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from gvflab.arrays import Array
-from gvflab.auxiliary.exact import optimal_action_values
+from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Table
 from gvflab.predecessor.linear import td_lambda, td_pf
 from gvflab.predecessor.prediction import Parameters

@@ -1,13 +1,13 @@
 """Fixed names such as `fig2.html`: copies of keyed files, each with a receipt.
 
-``python -m gvflab.plan.publishing PATH ID FILE CONFIG`` makes one.
+``python -m gvflab.store.publishing PATH ID CONFIG`` makes one.
 """
 
 import sys
 from pathlib import Path
 
 from gvflab.errors import UserError
-from gvflab.layout import LATEST, RECEIPTS, RESULTS, STORE
+from gvflab.layout import RECEIPTS, RESULTS, STORE
 from gvflab.store import files
 from gvflab.store.artifacts import Artifact, DamageError, Store, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
@@ -32,14 +32,10 @@ def is_published(path: Path, artifact: Artifact) -> bool:
     return same_bits and bool(receipt["id"] == artifact.manifest["id"])
 
 
-def latest_config() -> list[Path]:
-    """The saved config of the latest build, if there has been one."""
-    return [Path(LATEST.read_text())] if LATEST.exists() else []
-
-
-def main(path: str, id: str, file: str, config: str) -> None:
+def main(path: str, id: str, config: str) -> None:
     try:
-        publish(Path(path), Store(STORE).open(id).data(file), {"id": id, "config": config})
+        artifact = Store(STORE).open(id)
+        publish(Path(path), artifact.data(*artifact.names), {"id": id, "config": config})
     except (UserError, OSError) as error:
         sys.exit(f"Cannot write {path}: {error}")
 

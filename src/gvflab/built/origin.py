@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gvflab.cli import redraw, snapshots
 from gvflab.config.values import nearest, plain
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.layout import RESULTS, STORE
-from gvflab.plan.outputs import command
-from gvflab.plan.publishing import receipt_path
+from gvflab.store import configs, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_checked, read_sealed
 from gvflab.store.manifest import Manifest, key_of, links
+from gvflab.store.publishing import receipt_path
 
 
 @dataclass
@@ -42,8 +41,9 @@ class Origin:
 
 def trace(figure: Path) -> Origin:
     """Check every checksum from the file down, and go on past what is damaged."""
-    path = Path(os.path.relpath(figure))
-    if not path.is_relative_to(RESULTS) or not receipt_path(path).exists():
+    # By where they really are, since either may be reached through a symbolic link.
+    path = RESULTS / os.path.relpath(figure.parent.resolve() / figure.name, RESULTS.resolve())
+    if ".." in path.parts or not receipt_path(path).exists():
         raise UserError(
             f"{figure} is not a figure or table that was built in {RESULTS.resolve()}. Build it "
             "with snakemake, or name its study's folder with --directory."
@@ -63,7 +63,8 @@ def trace(figure: Path) -> Origin:
 
 
 def _of_store(path: Path, receipt: Mapping[str, Any]) -> Origin:
-    origin, store = Origin(path, command(path, receipt["config"]), id=receipt["id"]), Store(STORE)
+    origin = Origin(path, configs.command(path, receipt["config"]), id=receipt["id"])
+    store = Store(STORE)
     queue, seen = [receipt["id"]], {receipt["id"]}
     for id in queue:
         try:
@@ -81,13 +82,20 @@ def _of_store(path: Path, receipt: Mapping[str, Any]) -> Origin:
                 origin.problems.append(f"{path} is a copy of other bits of {id}")
         except DamageError as damage:
             origin.problems.append(damage.problem)
+    on_page = [origin.page["command"].rpartition(" ")[2]] if origin.page else []
+    for config in dict.fromkeys([receipt["config"], *on_page]):
+        try:
+            configs.load(Path(config))
+        except DamageError as damage:
+            origin.problems.append(damage.problem)
+            origin.repair = "the snakemake command that first built it"
     return origin
 
 
 def _of_snapshot(path: Path, receipt: Mapping[str, Any]) -> Origin:
     snapshot = snapshots.load(receipt["snapshot"])
-    manifests = dict(snapshot.results.manifests)
-    origin = Origin(path, redraw.command(snapshot.folder), manifests, snapshot=snapshot)
+    manifests = dict(snapshot.manifests)
+    origin = Origin(path, snapshot.command, manifests, snapshot=snapshot)
     if snapshot.seal != receipt["seal_of"]:
         origin.problems.append(f"{snapshot.folder} was replaced after {path} was drawn")
     elif path.suffix != ".parquet":

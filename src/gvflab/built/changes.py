@@ -1,0 +1,60 @@
+"""What differs: between two sets of settings, and between an artifact's code and today's."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gvflab.errors import UserError
+from gvflab.store.code import PACKAGE, Code, own_path
+from gvflab.store.manifest import Manifest
+
+NAMED_FILES = 3
+
+
+def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, str]:
+    """``old -> new``, by dotted name."""
+    old, new = _flattened(before), _flattened(after)
+    names = (name for name in {**old, **new} if old.get(name) != new.get(name))
+    return {name: f"{json.dumps(old.get(name))} -> {json.dumps(new.get(name))}" for name in names}
+
+
+def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        return {prefix.rstrip("."): value}
+    return {
+        k: v
+        for name, item in value.items()
+        for k, v in _flattened(item, f"{prefix}{name}.").items()
+    }
+
+
+def changed_files(manifests: Iterable[Manifest]) -> list[str]:
+    """The source files that are no longer what these artifacts ran. The user's come first."""
+    ran = {
+        (each["user_files"].get(module), module, fingerprint)
+        for each in manifests
+        for module, fingerprint in each["code"].items()
+    }
+    code, changed = Code(), set()
+    for own, module, fingerprint in ran:
+        path = Path(own) if own else own_path(module)
+        try:
+            same = code.fingerprint(path) == fingerprint
+        except UserError:  # It is gone, or is no longer Python.
+            same = False
+        if not same:
+            changed.add((not own, own or str(path.relative_to(PACKAGE.parent))))
+    return [name for _, name in sorted(changed)]
+
+
+def listed(files: list[str]) -> str:
+    more = len(files) - NAMED_FILES
+    return ", ".join(files[:NAMED_FILES]) + f" and {more} more files" * (more > 0)
+
+
+def staleness(manifests: Iterable[Manifest]) -> list[str]:
+    files = changed_files(manifests)
+    return [f"This is what was built. The code has changed since, in {listed(files)}."] * bool(
+        files
+    )

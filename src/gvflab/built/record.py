@@ -1,0 +1,96 @@
+"""The record of a build: which artifacts stand behind each of its config's curves."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gvflab.analysis.results import Results
+from gvflab.built.changes import staleness
+from gvflab.built.matching import Matcher
+from gvflab.catalogue import GATHERED
+from gvflab.config.parsing import parse
+from gvflab.identity import Identity
+from gvflab.layout import STORE
+from gvflab.plan.outputs import Plan
+from gvflab.plan.reading import read_config
+from gvflab.stages.table import gather
+from gvflab.store import configs
+from gvflab.store.artifacts import Artifact, DamageError, Store, read_sealed
+from gvflab.store.manifest import Manifest
+
+Stages = Mapping[str, Sequence[str]]
+"""Ids, by stage."""
+Finished = list[tuple[Identity | None, list[Artifact]]]
+
+
+@dataclass
+class Record:
+    config: Mapping[str, Any]
+    curves: dict[Identity, Stages]
+    feature_norms: dict[Identity, float | None]
+    others: Stages
+    artifacts: Sequence[str]
+    """All that the config needs, made or not."""
+    store: Store = field(default_factory=lambda: Store(STORE))
+    notes: list[str] = field(default_factory=list)
+    """What the reader should be told about whatever has been read so far."""
+
+    @classmethod
+    def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> "Record":
+        """Of the latest build, unless a config is given."""
+        if files or overrides or not (path := configs.latest()):
+            config = read_config(files, overrides).resolved()
+            path = configs.path_of(config)
+        else:
+            config = configs.load(path)
+        if configs.record_of(path).exists():
+            found = read_sealed(configs.record_of(path))
+        else:
+            found = Plan(parse(config)).record(Matcher(Store(STORE)).closest)
+        curves = {Identity(*identity): stages for identity, _, stages in found["curves"]}
+        norms = {Identity(*identity): norm for identity, norm, _ in found["curves"]}
+        return cls(found["config"], curves, norms, found["others"], found["artifacts"])
+
+    def open(self, id: str) -> Artifact:
+        """An artifact whose lineage is whole. Its files are checked as they are read."""
+        artifact = self.store.open(id)
+        for each in artifact.lineage.values():
+            if outdated := self.store.open(each["id"]).outdated_by():
+                raise DamageError(each["id"], f"was made from other bits of {outdated[0]}")
+        return artifact
+
+    def results(
+        self, tables: Iterable[str], wanted: Callable[[Identity], object] = bool
+    ) -> Results:
+        """These tables, as far as their curves are finished. Damage is raised, never skipped."""
+        gathered, manifests = {}, dict[str, Manifest]()
+        for name in tables:
+            groups = self._finished(name, wanted)
+            for source in (source for _, sources in groups for source in sources):
+                source.check_files()
+                manifests |= source.lineage
+            if data := gather(name, groups):
+                gathered[name] = data
+        self.notes += staleness(manifests.values())
+        return Results(gathered, self.config, manifests)
+
+    def _finished(self, name: str, wanted: Callable[[Identity], object]) -> Finished:
+        table, owners = GATHERED[name], list[tuple[Identity | None, Stages]]()
+        if table.curves:
+            owners += [
+                each for each in self.curves.items() if table.curves(each[0]) and wanted(each[0])
+            ]
+        else:
+            owners.append((None, self.others))
+        finished: Finished = []
+        for identity, stages in owners:
+            ids = [id for stage in table.sources for id in stages.get(stage, ())]
+            made = [id for id in ids if id in self.store]
+            if made == ids:
+                finished.append((identity, list(map(self.open, ids))))
+            elif made and identity and name == "curves":
+                self.notes.append(
+                    f"{identity.name} is left out: {len(made)} of its {len(ids)} blocks have run."
+                )
+        return finished

@@ -1,0 +1,16 @@
+"""Between results and what a snapshot holds."""
+
+from gvflab.analysis.results import Results
+from gvflab.catalogue import INFERRED
+from gvflab.store import files
+from gvflab.store.snapshots import Snapshot
+
+
+def results_of(snapshot: Snapshot) -> Results:
+    return Results(snapshot.tables, snapshot.config, snapshot.manifests)
+
+
+def inferred(results: Results) -> dict[str, bytes]:
+    """As Parquet files, by name."""
+    frames = {name: table.function()(results) for name, table in INFERRED.items()}
+    return {name: files.encode(".parquet", frame.to_arrow()) for name, frame in frames.items()}

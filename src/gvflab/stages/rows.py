@@ -1,0 +1,85 @@
+"""The rows that each gathered table takes from its sources, in parts."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from gvflab.analysis import plinko
+from gvflab.analysis.costs import costs as costs_of
+from gvflab.analysis.diagnostics import agent_cells
+from gvflab.stages.contract import Input
+
+Parts = Iterator[pl.DataFrame]
+ROWS_PER_PART = 200_000
+
+
+def _rows(source: Input, file: str) -> pl.DataFrame:
+    return pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
+
+
+def curves(runs: Sequence[Input]) -> Parts:
+    part: list[pl.DataFrame] = []
+    for run in runs:
+        block = pl.lit(run.settings["identity"]["block"], pl.Int32).alias("encoder")
+        step_size = pl.lit(run.facts["step_size"], pl.Float64).alias("step_size")
+        part.append(_rows(run, "episodes.parquet").select(block, pl.all(), step_size))
+        if sum(map(len, part)) >= ROWS_PER_PART or run is runs[-1]:
+            yield pl.concat(part)
+            part = []
+
+
+def training(sources: Sequence[Input]) -> Parts:
+    parts = []
+    for source in (each for each in sources if "training.parquet" in each.names):
+        rows, pretraining = _rows(source, "training.parquet"), "pretraining" in source.settings
+        parts.append(
+            rows.select(
+                pl.lit("pretraining" if pretraining else "main_task").alias("phase"),
+                pl.lit(source.settings["identity"]["block"], pl.Int32).alias("encoder"),
+                pl.lit(None, pl.Int32).alias("seed") if pretraining else "seed",
+                pl.exclude("seed"),
+            )
+        )
+    if parts:
+        yield pl.concat(parts).fill_nan(None)
+
+
+def visits(sources: Sequence[Input]) -> Parts:
+    """Summed over the encoders: by the agent's cell on a grid, and otherwise by bin."""
+    encoders = [source for source in sources if "identity" in source.settings]
+    visits = np.sum([each.read("visits.safetensors")["visits"] for each in encoders], axis=0)
+    cells = np.argwhere(np.ones_like(visits)) if visits.ndim == 2 else np.zeros((0, 2), int)
+    for grid in sources[len(encoders) :]:
+        cells = agent_cells(grid.read("table.safetensors")["frames"])
+    frame = pl.DataFrame({"x": cells[:, 0], "y": cells[:, 1], "visits": visits.ravel()})
+    keys = pl.lit([each.key for each in encoders])
+    yield frame.group_by("x", "y", maintain_order=True).sum().with_columns(artifacts=keys)
+
+
+def plinko_summary(sweeps: Sequence[Input]) -> Parts:
+    for sweep in sweeps:
+        summary = plinko.summarise(_rows(sweep, "errors.parquet"))
+        # Measured for TD-PF at the default point, whose runs come first.
+        distances = pl.Series(
+            "successor_distance", sweep.facts.get("successor_distance"), pl.Float64
+        )
+        yield summary.with_columns(distances.extend_constant(None, len(summary) - len(distances)))
+
+
+def plinko_trials(sources: Sequence[Input]) -> Parts:
+    gaps = sources[0].facts["first_episode_gap"]
+    gap = pl.col("method").replace_strict(gaps, default=None, return_dtype=pl.Float64)
+    yield _rows(sources[0], "trials.parquet").with_columns(first_episode_gap=gap)
+
+
+def costs(trained: Sequence[Input]) -> Parts:
+    yield costs_of(
+        {key: each for source in trained for key, each in source.lineage.items()}.values()
+    )
+
+
+def as_stored(sources: Sequence[Input]) -> Parts:
+    """Of sources that hold one table each."""
+    for source in sources:
+        yield from _rows(source, source.names[0]).iter_slices(ROWS_PER_PART)

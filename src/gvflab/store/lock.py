@@ -1,0 +1,38 @@
+"""Locks that the system frees, even after SIGKILL, so that there is never anything to unlock."""
+
+import fcntl
+from pathlib import Path
+from typing import TextIO
+
+from gvflab.errors import UserError
+from gvflab.layout import RESULTS
+
+
+def lock_results() -> TextIO:
+    """Hold what this gives for as long as the lock is needed."""
+    RESULTS.mkdir(exist_ok=True)
+    handle = (RESULTS / ".lock").open("a")
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        handle.close()
+        raise UserError(
+            f"Another run is using {RESULTS.resolve()}. Wait for it, or use another --directory."
+        ) from None
+    return handle
+
+
+def hold(path: Path) -> TextIO:
+    """A lock that others only look at, so it is worth waiting for."""
+    handle = path.open("a")
+    fcntl.flock(handle, fcntl.LOCK_EX)
+    return handle
+
+
+def is_held(path: Path) -> bool:
+    with path.open() as handle:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -1,0 +1,107 @@
+"""Snapshots: tables, config and lineage in a small folder that stands alone."""
+
+import json
+import lzma
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gvflab.errors import UserError
+from gvflab.layout import SNAPSHOTS
+from gvflab.store import configs, files
+from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
+from gvflab.store.manifest import Manifest
+
+INDEX, LINEAGE, CONFIG = "snapshot.json", "lineage.json.xz", "config.yaml"
+NEXT = ".next"
+"""A new version is first written whole in this folder within the snapshot, and is read from there
+until it has been copied over the old one. So whenever a save is cut short, one version is whole."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    saved: str
+    seal: str
+    tables: dict[str, bytes]
+    config: dict[str, Any]
+    manifests: dict[str, Manifest]
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["gvflab", "redraw", str(self.folder)])
+
+
+def folder_for(name: str, replace: bool) -> Path:
+    folder = SNAPSHOTS / name
+    if Path(name).name != name or name.startswith(".") or not name:
+        raise UserError(f"{name!r} cannot name a snapshot: use a plain name, such as before-fix.")
+    taken = folder.exists() and (not folder.is_dir() or {p.name for p in folder.iterdir()} - {NEXT})
+    if (taken or folder in every()) and not (replace and folder in every()):
+        raise UserError(f"{folder} exists. Choose another name, or --replace a snapshot.")
+    return folder
+
+
+def save(
+    folder: Path, tables: Mapping[str, bytes], config: Manifest, manifests: Mapping[str, Manifest]
+) -> None:
+    contents = {f"tables/{name}.parquet": data for name, data in tables.items()}
+    contents[CONFIG] = configs.as_yaml(config)
+    contents[LINEAGE] = lzma.compress(json.dumps(manifests).encode())
+    contents[".gitattributes"] = b"* -text\n"  # Converted line ends would fail the checksums.
+    _settle(folder)
+    for path, data in contents.items():
+        files.write(folder / NEXT / path, data)
+    checksums = {path: files.checksum(data) for path, data in contents.items()}
+    files.write_json(
+        folder / NEXT / INDEX, sealed({"saved": str(date.today()), "files": checksums})
+    )
+    _settle(folder)
+
+
+def _settle(folder: Path) -> None:
+    """Put the next version in place if it is whole, and otherwise drop it."""
+    if (folder / NEXT / INDEX).exists():
+        paths = [*read_sealed(folder / NEXT / INDEX)["files"], INDEX]
+        for path in paths:
+            files.write(folder / path, (folder / NEXT / path).read_bytes())
+        for table in set(folder.glob("tables/*.parquet")) - {folder / path for path in paths}:
+            table.unlink()
+        (folder / NEXT / INDEX).unlink()
+    if (folder / NEXT).exists():
+        shutil.rmtree(folder / NEXT)
+
+
+def load(name: str | Path) -> Snapshot:
+    """By name, or by the path of its folder."""
+    folder = SNAPSHOTS / name if (SNAPSHOTS / name).is_dir() else Path(name)
+    if not folder.is_dir():
+        known = ", ".join(path.name for path in every()) or "none"
+        raise UserError(f"There is no snapshot {name}. Those in {SNAPSHOTS}/ are: {known}.")
+    root = folder / NEXT if (folder / NEXT / INDEX).exists() else folder
+    try:
+        index = read_sealed(root / INDEX)
+        contents = {path: read_checked(root / path, sha) for path, sha in index["files"].items()}
+    except DamageError as damage:
+        raise UserError(f"{damage.problem}. Restore it: git checkout -- {folder}") from None
+    return Snapshot(
+        folder if folder.name else folder.resolve(),
+        index["saved"],
+        index["seal"],
+        {Path(path).stem: data for path, data in contents.items() if path.startswith("tables/")},
+        yaml.safe_load(contents[CONFIG]),
+        json.loads(lzma.decompress(contents[LINEAGE])),
+    )
+
+
+def every() -> list[Path]:
+    """Whole or damaged. Other folders there, such as one of notes, are not snapshots."""
+    marks = (INDEX, LINEAGE, f"{NEXT}/{INDEX}")
+    folders = sorted(SNAPSHOTS.glob("[!.]*/"))
+    return [folder for folder in folders if any((folder / mark).exists() for mark in marks)]

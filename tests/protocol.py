@@ -1,0 +1,32 @@
+"""Learning code's own objects, with the packaged defaults."""
+
+from functools import partial
+
+from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.control import Task
+from gvflab.config.parsing import parse
+from gvflab.learners.learner import Learning
+from gvflab.plan.auxiliary import LEARNING
+from gvflab.predecessor import control, prediction
+from gvflab.stages.plinko import parameters_of
+
+CONFIG = parse({})
+steps_task = partial(Task, metric="steps")
+
+
+def learning(step_size=5e-4, **changes):
+    defaults = {name: getattr(CONFIG, name) for name in (*LEARNING, "target_lag")}
+    return Learning(step_size, **defaults | changes)
+
+
+def agent_of(backend, architecture, settings=None, epsilon=CONFIG.epsilon, resting=None):
+    return Agent(backend, architecture, settings or learning(), epsilon, resting)
+
+
+def parameters(**changes):
+    return prediction.Parameters(**vars(parameters_of(CONFIG.plinko.default_point)) | changes)
+
+
+def cartpole_agent(**changes):
+    defaults = CONFIG.cartpole.model_dump(include={"beta", "lambda_", "gamma", "epsilon", "width"})
+    return control.Agent(**{"alpha": 2.0} | defaults | changes)

@@ -1,0 +1,152 @@
+# gvflab's defaults: the papers' protocol. [paper] marks what a paper states, and docs/protocol.md
+# gives the reasons for the rest.
+# docs/configuration.md lists every setting, and docs/your-study.md shows how to add
+# your own environment, policy, cumulant or encoder to these lists.
+
+studies: [auxiliary, predecessor]  # What `snakemake` builds when it is given no target.
+
+environments: [mountain_car, acrobot, empty, door_key]  # [paper]
+policies: [random, sticky, main_task, greedy]           # [paper]
+cumulants: [observation, difference]                    # [paper] Figures 2 and 3.
+baselines: [scratch, untrained]          # End to end; and a frozen random encoder.
+controls: [equal_steps, action_values]   # For controls.html and the report.
+encoders: []  # Your own files; each adds a curve for every condition.
+options: {}   # Keyword arguments for your files' classes, by name.
+labels: {}    # The text that figures show for a name.
+sweep: {}     # A list of values for each swept setting.
+
+seeds: 30              # [paper]
+seeds_per_encoder: 3   # 30 gives the paper's one encoder for all seeds, and no verdicts.
+stream: null           # Any text gives the reported runs fresh random numbers.
+confidence: 0.95       # The level of every interval.
+
+# Each condition picks a pre-training step size, and then a main-task one. List one to skip that.
+pretrain_step_sizes: [3.125e-5, 1.25e-4, 5.0e-4]
+step_sizes: [6.25e-5, 2.5e-4, 1.0e-3, 4.0e-3, 1.6e-2]
+tuning_seeds: 6  # They have encoders of their own, and are never reported.
+
+backend: auto  # Compiled wherever that applies. Or: compiled, torch.
+device: cpu    # Or cuda, which runs on torch.
+
+# Both phases learn with replay, a target network and RMSProp [paper], once a step.
+batch_size: 32
+replay_capacity: 10000
+target_lag: 15       # The target is an average over about this many updates,
+target_period: null  # or else a hard copy this often.
+epsilon: 0.1
+rmsprop_decay: 0.99
+rmsprop_epsilon: 1.0e-8
+
+head: [100, 100]   # [paper] The main task's hidden layers.
+stickiness: 0.9    # [paper]
+centring: true     # Centre frozen features, and scale them to the task's feature_norm,
+probe_size: 10000  # as measured on this many states.
+teacher_step_size: 2.5e-4
+teacher_restarts: 3
+
+# [paper]: episodes, pretrain_episodes, discount, gvf_discounts, dense, crop, cell, and the
+# number of convolutions. What a task leaves out comes from task_defaults.
+tasks:
+  mountain_car:
+    episodes: 400
+    discount: 1
+    metric: steps
+    solved_at: 150   # The score that a teacher must reach,
+    learned_at: 500  # and that a run must beat in its last tenth to count as having learned.
+  acrobot:
+    episodes: 200
+    discount: 1
+    metric: steps
+    solved_at: 150
+    learned_at: 500
+    judge: {step_size: 1.0e-3}
+  empty:
+    episodes: 200
+    metric: steps
+    learned_at: 50
+    step_limit: 100
+    pretrain_step_limit: 100
+    probe_step_limit: 100
+    pretrain_step_size_scale: 8  # Smaller steps do not fit the greedy GVFs here.
+    judge: {episodes: 200}
+    convolutions: [[8, 8, 16]]
+    dense: [64]
+  door_key:
+    episodes: 5000
+    tuning_episodes: 1500
+    metric: steps
+    learned_at: 125
+    pretrain_episodes: 2000
+    pretrain_step_size_scale: 2
+    judge: {episodes: 600}
+
+task_defaults:
+  any:
+    episodes: 400
+    step_limit: 1000  # A Gymnasium id's own limit replaces the three limits here,
+    solved_at: null   # and its reward threshold this.
+    learned_at: null
+    discount: 0.99
+    metric: return
+    stream: null
+    step_size_scale: 1
+    tuning_episodes: null
+    pretrain_episodes: 500
+    pretrain_steps: null
+    pretrain_step_limit: 500
+    pretrain_step_size: null
+    pretrain_step_size_scale: 1
+    judge:  # The fixed agent that scores pre-training step sizes.
+      {episodes: 100, seeds: 4, seeds_per_encoder: 2, step_size: 2.5e-4, head: [100, 100], feature_norm: 3}
+    gvf_discounts: [0, 0.5, 0.75, 0.8, 0.9, 0.99]
+    crop: 0  # Pixels off each side,
+    cell: 4  # and the side of a cumulant's cell.
+    convolutions: [[8, 8, 16], [2, 1, 32], [2, 1, 32]]  # Kernel, stride, channels. For images.
+    dense: [100, 100]
+    feature_norm: 3
+    probe_step_limit: 500
+    arguments: {}
+    bounds: null
+  minigrid:  # On top of those, for empty, door_key and every MiniGrid id.
+    step_limit: 250
+    pretrain_step_limit: 250
+    probe_step_limit: 250
+    judge: {feature_norm: 1}
+    gvf_discounts: [0.9]
+    crop: 8
+    dense: [32]
+    feature_norm: 1
+
+# The predecessor-features study: see docs/predecessor.md.
+plinko:
+  seeds: 30
+  episodes: 6000
+  trials: 30   # Rewarded trials on the slider of pf_fig1.html.
+  alpha: 0.01  # [paper]
+  beta: 0.1    # [paper]
+  lambda: 0.9  # [paper]
+  gamma: 1     # [paper]
+  sweep:       # One parameter at a time.
+    alpha: [0.01, 0.05, 0.1]
+    beta: [0.01, 0.1, 0.5]
+    lambda: [0.5, 0.9, 1]
+    gamma: [0.5, 0.9, 1]
+
+cartpole:
+  seeds: 30
+  episodes: 500
+  tuning_seeds: 10
+  alphas: [0.7, 1, 1.4, 2, 2.8, 4]  # Each method picks one.
+  beta: 0.1
+  lambda: 0.9
+  gamma: 0.99
+  epsilon: 0.05
+  width: 32
+
+# TD(λ) against TD-PF on Door & Key's frozen features.
+combination:
+  episodes: 200
+  alphas: [0.003, 0.01, 0.03, 0.1, 0.3, 1]  # Each method picks one, for each condition.
+  beta: 0.1
+  lambda: 0.9
+  epsilon: 0.1  # Of the near-optimal policy that is evaluated.
