@@ -1,10 +1,9 @@
-from pathlib import Path
-
+from gvflab.config.syntax import readable
 from gvflab.layout import RULES
 
 
 # With --directory, that folder's own config.yaml if it has one.
-configfile: "config.yaml" if Path("config.yaml").exists() else f"{workflow.basedir}/config.yaml"
+configfile: readable("config.yaml", f"{workflow.basedir}/config.yaml")
 
 
 include: RULES / "build.smk"

@@ -12,6 +12,7 @@ baselines: [scratch, untrained]          # End to end; and a frozen random encod
 controls: [equal_steps, action_values]   # For controls.html and the report.
 encoders: []  # Your own files; each adds a curve for every condition.
 options: {}   # Keyword arguments for your files' classes, by name.
+files: []     # Data that your code reads in a way that gvflab cannot see.
 labels: {}    # The text that figures show for a name.
 sweep: {}     # A list of values for each swept setting.
 
@@ -22,7 +23,7 @@ confidence: 0.95       # The level of every interval.
 
 # Each condition picks a pre-training step size, and then a main-task one. List one to skip that.
 pretrain_step_sizes: [3.125e-5, 1.25e-4, 5.0e-4]
-step_sizes: [6.25e-5, 2.5e-4, 1.0e-3, 4.0e-3, 1.6e-2]
+step_sizes: [1.5625e-5, 6.25e-5, 2.5e-4, 1.0e-3, 4.0e-3, 1.6e-2]
 tuning_seeds: 6  # They have encoders of their own, and are never reported.
 
 backend: auto  # Compiled wherever that applies. Or: compiled, torch.
@@ -51,19 +52,16 @@ tasks:
     episodes: 400
     discount: 1
     metric: steps
-    solved_at: 150   # The score that a teacher must reach,
-    learned_at: 500  # and that a run must beat in its last tenth to count as having learned.
+    solved_at: 150  # The score that a teacher must reach.
   acrobot:
     episodes: 200
     discount: 1
     metric: steps
     solved_at: 150
-    learned_at: 500
     judge: {step_size: 1.0e-3}
   empty:
     episodes: 200
     metric: steps
-    learned_at: 50
     step_limit: 100
     pretrain_step_limit: 100
     probe_step_limit: 100
@@ -75,7 +73,6 @@ tasks:
     episodes: 5000
     tuning_episodes: 1500
     metric: steps
-    learned_at: 125
     pretrain_episodes: 2000
     pretrain_step_size_scale: 2
     judge: {episodes: 600}
@@ -85,7 +82,7 @@ task_defaults:
     episodes: 400
     step_limit: 1000  # A Gymnasium id's own limit replaces the three limits here,
     solved_at: null   # and its reward threshold this.
-    learned_at: null
+    learned_at: null  # Half the step limit, or the uniform policy's return.
     discount: 0.99
     metric: return
     stream: null
@@ -106,6 +103,7 @@ task_defaults:
     feature_norm: 3
     probe_step_limit: 500
     arguments: {}
+    layout: null
     bounds: null
   minigrid:  # On top of those, for empty, door_key and every MiniGrid id.
     step_limit: 250

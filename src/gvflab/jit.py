@@ -2,13 +2,17 @@
 
 import fcntl
 import hashlib
+import os
 import sys
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
+from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
@@ -45,13 +49,9 @@ def cached(*callees: str, types: tuple[Any, ...] | None = None) -> Callable[[F],
         for name in (__name__, function.__module__, *callees):
             module: Any = sys.modules[name]
             digest.update(module.__loader__.get_data(module.__file__))
-        chosen = numba.config.CACHE_DIR
-        folder = Path(chosen or user_cache_dir("gvflab"), digest.hexdigest()[:16])
-        numba.config.CACHE_DIR = str(folder)
-        try:
-            compiled = numba.njit(error_model="numpy", cache=True)(function)
-        finally:
-            numba.config.CACHE_DIR = chosen
+        folder = Path(numba.config.CACHE_DIR or user_cache_dir("gvflab"), digest.hexdigest()[:16])
+        compiled = numba.njit(error_model="numpy")(function)
+        _keep_in(folder, compiled)
         if types is not None:
             _load_or_compile(compiled, types)
         return cast(F, compiled)
@@ -59,13 +59,43 @@ def cached(*callees: str, types: tuple[Any, ...] | None = None) -> Callable[[F],
     return decorate
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def _load_overload(self, types: Any, context: Any) -> Any:
+        try:
+            return super()._load_overload(types, context)
+        except Exception:  # A damaged pickle can raise anything.
+            self.flush()
+            return None
+
+
+def _keep_in(folder: Path, compiled: Any) -> None:
+    """Or nowhere. Numba would fall back on `__pycache__`, which misses an edit to a callee."""
+    before = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = (
+        str(folder),
+        "UserProvidedCacheLocator",
+    )
+    try:
+        compiled._cache = _Cache(compiled.py_func)
+    except RuntimeError:
+        warnings.warn(
+            f"Cannot write to {folder.parent}, so every job compiles its kernels again. Set "
+            "NUMBA_CACHE_DIR to a folder that can be written.",
+            stacklevel=1,
+        )
+    finally:
+        numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = before
+
+
 def _load_or_compile(compiled: Any, types: tuple[Any, ...]) -> None:
     # Numba's public way to load first imports its whole compiler and SciPy: 0.3 s of every job.
     rtsys.initialize(compiled.targetctx)
-    if stored := compiled._cache._load_overload(types, compiled.targetctx):
+    kept = isinstance(compiled._cache, _Cache)
+    if kept and (stored := compiled._cache._load_overload(types, compiled.targetctx)):
         compiled.add_overload(stored)
     else:
-        with Path(compiled.stats.cache_path, "lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with Path(f"{compiled.stats.cache_path}/lock" if kept else os.devnull).open("a") as lock:
+            with suppress(OSError):  # Where there are no locks, jobs only compile side by side.
+                fcntl.flock(lock, fcntl.LOCK_EX if kept else fcntl.LOCK_UN)
             compiled.compile(types)
     compiled.disable_compile()

@@ -26,7 +26,7 @@ def results_of(steps=LEARNING, solved=(), sweep=None, metric="steps", cumulant=N
         trials = [{"step_size": n, "score": score} for n, score in enumerate(sweep)]
         manifests["c"] = manifest("tuning", {"step_size": np.argmin(sweep), "sweep": trials})
         inputs["choice"] = ["c"]
-    manifests["r"] = manifest("run", {"chance": None}, {"task": {}}, **inputs)
+    manifests["r"] = manifest("run", {"chance": None, "step_limit": 100}, **inputs)
     seed, episode = np.indices(steps.shape).reshape(2, -1)
     rows = pl.DataFrame({"seed": seed, "episode": episode + 1, metric: steps.ravel()})
     names = {"environment": "e", "policy": "p", "cumulant": cumulant, "variant": None}

@@ -214,6 +214,26 @@ def test_a_teacher_learns_on_and_keeps_its_best_weights(monkeypatch):
     assert (teacher.score, teacher.solved) == (12, False)
 
 
+class Counted(Difference):
+    """Keeps state, and returns the same array every time."""
+
+    calls, out = 0, np.zeros(36, np.float32)
+
+    def __call__(self, *transition):
+        self.calls += 1
+        self.out[:] = super().__call__(*transition)
+        return self.out
+
+
+def test_a_users_cumulant_is_called_on_every_step_and_may_reuse_its_array(tables):
+    world, budget = Tabulated(tables["empty"]), Pretraining((0.9,), 100, steps=300)
+    own, built_in = Counted(world, 8), Difference(world, 8)
+    agent = agent_of(COMPILED, EMPTY)
+    runs = (pretrain(world, Random, each, agent, budget, stream()) for each in (own, built_in))
+    np.testing.assert_equal(*(run.learner.weights() for run in runs))
+    assert own.calls == 300 + 1  # One call finds the number of signals.
+
+
 class OutOfRange(Random):
     def act(self, observation):
         return 3

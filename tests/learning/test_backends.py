@@ -154,6 +154,33 @@ def test_vitals_cover_the_updates_since_they_were_last_read(backend):
     assert np.isnan(learner.vitals()).all()
 
 
+class Projected(torch.nn.Module):
+    """Keeps random numbers outside its state, and flattens with `view`."""
+
+    def __init__(self, shape):
+        super().__init__()
+        self.convolution = torch.nn.Conv2d(shape[0], 2, 2)
+        self.projection = torch.randn(18, 4) * np.random.rand()
+
+    def forward(self, x):
+        return self.convolution(x).view(len(x), -1) @ self.projection
+
+
+def test_a_users_module_is_the_same_network_wherever_its_weights_are_loaded():
+    backend, architecture = TorchBackend(), Architecture((4, 4, 3), custom=Projected)
+    image = np.random.default_rng(0).random((4, 4, 3), np.float32)
+    weights, other = (
+        backend.initial_weights(architecture, np.random.default_rng(n)) for n in (0, 1)
+    )
+    before = torch.get_rng_state()
+    first, second, third = (Network.of(architecture, each) for each in (weights, weights, other))
+    assert torch.get_rng_state().equal(before)
+    assert first.encoder.projection.equal(second.encoder.projection)
+    assert not first.encoder.projection.equal(third.encoder.projection)
+    expected = first(torch.tensor(np.stack([image, image])))[0].detach()
+    np.testing.assert_allclose(backend.function(architecture, weights)(image), expected, atol=1e-5)
+
+
 def test_a_soft_target_follows_a_modules_buffers():
     def encoder(shape):
         return torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))

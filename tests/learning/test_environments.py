@@ -123,7 +123,6 @@ def test_finite_bounds_scale_and_infinite_ones_do_not():
     ("id", "options", "message"),
     [
         ("Pendulum-v1", {}, "action space Box"),
-        ("FrozenLake-v1", {}, "observation space Discrete"),
         ("CartPole-v1", {"colour": 1}, "colour"),
         ("CartPole-v1", {"bounds": [[0, 1], [0, 1]]}, "lists 2"),
     ],

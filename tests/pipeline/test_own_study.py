@@ -12,6 +12,8 @@ from studies import FIG2, ROOT, TRAINING, UNTUNED, Study
 import gvflab
 from gvflab.figures.embedded import payload
 
+SLURM = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]
+SLURM += ["--slurm-init-seconds-before-status-checks", "2"]
 EXPECTED = {
     "policy": "mountain_car/bursts/observation",
     "cumulant": "mountain_car/greedy/squares",
@@ -97,8 +99,21 @@ def test_a_wheel_carries_the_workflow(tmp_path):
 def test_slurm_gives_the_same_bits_in_fewer_submissions(small, tmp_path):
     study = Study.create(tmp_path / "on a cluster")
     (study.folder / "config.yaml").write_text((small.folder / "config.yaml").read_text())
-    profile = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]
-    said = study.run("snakemake", FIG2, *profile, "--slurm-init-seconds-before-status-checks", "2")
+    said = study.run("snakemake", FIG2, *SLURM)
     assert study.bits() == small.bits()
     assert 0 < said.count("has been submitted") < len(study.manifests()) / 3
     study.gvflab("audit", FIG2)
+
+
+@pytest.mark.slurm
+def test_on_slurm_sound_jobs_finish_beside_a_failing_one_and_ask_for_what_they_need(tiny):
+    source = (ROOT / "examples/bursts.py").read_text()
+    for name in "a", "z":
+        (tiny.folder / f"{name}.py").write_text(source.replace("return self.action", "return 9"))
+    tiny.configure(environments=["MiniGrid-FourRooms-v0"], policies=["a.py", "random", "z.py"])
+    said = tiny.run("snakemake", "train", *SLURM, "--verbose", ok=False)
+    assert [each["name"].split(".")[1] for each in tiny.manifests("encoder").values()] == [
+        "random"
+    ] * 2
+    asked = re.findall(r"--mem[= ](\d+)", said)
+    assert max(map(int, asked)) > 5500

@@ -1,5 +1,6 @@
 """What users type."""
 
+import numpy as np
 import pytest
 import yaml
 from snakemake.cli import parse_config
@@ -7,11 +8,13 @@ from snakemake.settings.types import ConfigSettings
 from snakemake.utils import update_config
 from studies import FIG2, ROOT
 
+from gvflab.analysis.curves import Curve
 from gvflab.config.parsing import parse
 from gvflab.config.study import Config
 from gvflab.config.tasks import Judge, TaskSettings
-from gvflab.config.values import Model
+from gvflab.config.values import Model, typed
 from gvflab.errors import UserError
+from gvflab.identity import Identity
 from gvflab.plan.outputs import Plan
 from gvflab.plan.reading import read_config
 
@@ -42,6 +45,15 @@ def test_every_default_stands_in_the_packaged_config_alone():
     assert parse(yaml.safe_load((ROOT / "config.yaml").read_text())) == parse({})
 
 
+def test_learned_at_follows_the_step_limit():
+    task = parse({"tasks": {"mountain_car": {"step_limit": 500}}}).resolved()["tasks"][
+        "mountain_car"
+    ]
+    runs = np.arange(2)
+    curve = Curve(Identity("e", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, [])
+    assert curve.not_learned(task, None) == 1
+
+
 def test_a_blank_section_keeps_its_defaults():
     blank = "{plinko: , tasks: {Empty: , acrobot: {judge: }}, task_defaults: , sweep: }"
     assert parse(yaml.safe_load(blank)) == parse({"tasks": None}) == parse({})
@@ -65,7 +77,7 @@ def test_files_and_overrides_merge_as_snakemake_merges_them(tmp_path):
     files, override = [tmp_path / "first.yaml"], "sweep={stickiness: [0.5]}"
     theirs = {"sweep": {"epsilon": [0.2]}}
     update_config(theirs, ConfigSettings(parse_config([override]), files).overwrite_config)
-    assert read_config(files, [override]) == parse(theirs)
+    assert read_config(files, [override]) == parse(typed(theirs))
     assert len(theirs["sweep"]) == 2
 
 

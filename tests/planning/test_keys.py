@@ -11,11 +11,12 @@ from gvflab.plan.outputs import Plan, page_path
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
 
-COMMON = "arrays errors stages.contract stages.parts auxiliary.agent auxiliary.policies.policy "
+COMMON = "arrays errors streams written stages.contract stages.parts "
+COMMON += "auxiliary.agent auxiliary.policies.policy "
 COMMON += "environments.checked environments.environment environments.tabulated "
 COMMON += "learners.architecture learners.learner learners.replay "
 KERNELS = "affine backend layout network passes patches readout strips target update vector views"
-TRAINING = COMMON + "jit streams auxiliary.history "
+TRAINING = COMMON + "jit auxiliary.history "
 TRAINING += " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
 MAIN_TASK = f"{TRAINING} stages.main_task stages.frozen auxiliary.control auxiliary.freezing"
 TUNING = f"{MAIN_TASK} stages.choosing auxiliary.tuning"
@@ -24,7 +25,7 @@ ENCODER += "environments.exact auxiliary.fit auxiliary.cumulants.cumulant "
 ENCODER += "auxiliary.cumulants.difference auxiliary.policies.main_task"
 CLOSURES = {
     "grid": f"{COMMON} environments.empty environments.enumeration environments.grid_world "
-    "environments.registered",
+    "environments.registered environments.spaces",
     "teacher": f"{TRAINING} auxiliary.control auxiliary.teacher",
     "pretrain_tuning": f"{TUNING} {ENCODER}",
     "encoder": ENCODER,

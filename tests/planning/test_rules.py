@@ -7,6 +7,7 @@ from snakemake.settings.types import ResourceSettings
 from studies import ROOT
 
 from gvflab.config.parsing import parse
+from gvflab.plan.costs import PLAYING_STAGES
 from gvflab.plan.outputs import Plan
 from gvflab.store.recipe import with_ancestors
 
@@ -15,6 +16,9 @@ def test_each_stage_has_a_documented_rule_whose_inputs_are_its_roles(tmp_path):
     plan, roles = Plan(parse({"seeds": 1})), defaultdict(set)
     for recipe in with_ancestors(make() for make in plan.outputs.values()).values():
         roles[recipe.stage] |= recipe.inputs.keys()
+    roles["trial"] = set()
+    for stage in PLAYING_STAGES:
+        roles[stage].add("trial")
     with SnakemakeApi() as api:
         workflow = api.workflow(ResourceSettings(), snakefile=ROOT / "Snakefile", workdir=tmp_path)
         rules = list(workflow._workflow.rules)

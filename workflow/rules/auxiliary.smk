@@ -1,6 +1,22 @@
 # The auxiliary-task study: pre-train an encoder, freeze it, and learn the main task on it.
 
 
+rule trial:
+    """Try an environment that is not built in, before anything is trained."""
+    output:
+        touch("results/jobs/trial/{artifact}.done"),
+    log:
+        "results/jobs/trial/{artifact}.log",
+    resources:
+        **RESOURCES,
+    params:
+        order=order,
+    message:
+        MESSAGE
+    shell:
+        JOB
+
+
 rule grid:
     """Enumerate a grid world's states, once, from the real MiniGrid."""
     output:
@@ -19,6 +35,8 @@ rule grid:
 
 rule teacher:
     """Learn the main-task policy, for a task that has no table to solve exactly."""
+    input:
+        trial=needs("trial"),
     output:
         touch("results/jobs/teacher/{artifact}.done"),
     log:
@@ -36,6 +54,7 @@ rule teacher:
 rule pretrain_tuning:
     """Choose a condition's pre-training step size."""
     input:
+        trial=needs("trial"),
         grid=needs("grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
@@ -56,6 +75,7 @@ rule pretrain_tuning:
 rule encoder:
     """Phase 1: pre-train one encoder on GVFs, and freeze it."""
     input:
+        trial=needs("trial"),
         grid=needs("grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
@@ -77,6 +97,7 @@ rule encoder:
 rule tuning:
     """Choose a condition's main-task step size, on seeds that are never reported."""
     input:
+        trial=needs("trial"),
         grid=needs("grid"),
         encoder=needs("encoder"),
     output:
@@ -96,6 +117,7 @@ rule tuning:
 rule run:
     """Phase 2: the main task, for the seeds that share an encoder."""
     input:
+        trial=needs("trial"),
         grid=needs("grid"),
         encoder=needs("encoder"),
         choice=needs("choice"),
@@ -116,6 +138,7 @@ rule run:
 rule diagnostics:
     """Measure a condition's encoders, beside the score that each gave."""
     input:
+        trial=needs("trial"),
         grid=needs("grid"),
         encoder=needs("encoder"),
         run=needs("run"),

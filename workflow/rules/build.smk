@@ -9,7 +9,7 @@ from snakemake.utils import min_version
 from gvflab.errors import UserError
 from gvflab.layout import job_file, order_file
 from gvflab.plan.build import Build, StartedBuild
-from gvflab.plan.reading import layered
+from gvflab.plan.reading import as_typed, read_config
 
 min_version("9.27")
 
@@ -31,12 +31,12 @@ def plainly(action):
     return attempt
 
 
-def planned(config):
-    given = workflow.config_settings
-    return Build(layered(config, given.configfiles, given.config))
+def planned(given):
+    bases = workflow.configfiles[len(given.configfiles) :]
+    return Build(read_config(given.configfiles, as_typed(given.config, sys.argv), bases))
 
 
-build = plainly(planned)(config) if workflow.is_main_process else StartedBuild()
+build = plainly(planned)(workflow.config_settings) if workflow.is_main_process else StartedBuild()
 
 
 def redo(path):
@@ -63,8 +63,8 @@ def order(wildcards):
 
 
 RESOURCES = {
-    "mem_mb": lambda wildcards: build.job(wildcards.artifact)["resources"].get("mem_mb"),
-    "runtime": lambda wildcards: build.job(wildcards.artifact)["resources"].get("runtime"),
+    "mem_mb": lambda wildcards: build.resources(wildcards.artifact).get("mem_mb"),
+    "runtime": lambda wildcards: build.resources(wildcards.artifact).get("runtime"),
 }
 
 
@@ -91,8 +91,16 @@ def plan_and_start(build_dag):
         workflow.iocache.deactivate()  # It still lists the stamps of the jobs to come.
 
 
+def keep_going(build_dag):
+    workflow.execution_settings.keep_going = True
+    build_dag()
+
+
 if workflow.is_main_process:
     workflow._build_dag = partial(plainly(plan_and_start), workflow._build_dag)
+else:
+    # Snakemake does not pass --keep-going on to a cluster group, whose sound jobs should finish.
+    workflow._build_dag = partial(keep_going, workflow._build_dag)
 
 
 wildcard_constraints:

@@ -74,10 +74,16 @@ class Results:
             found = {(key := key_of(link["id"])): self.manifests[key] for link in links}
         return list(found.values())
 
-    def not_learned(self, curve: Curve) -> int:
+    def step_limit(self, curve: Curve) -> int:
         run = self.manifests[curve.artifacts[0]]
-        task = {**self.config["tasks"][curve.identity.environment], **run["settings"]["task"]}
-        return curve.not_learned(task, run["facts"]["chance"])
+        return int(run["facts"].get("step_limit") or run["settings"]["task"]["step_limit"])
+
+    def not_learned(self, curve: Curve) -> int:
+        task = {
+            **self.config["tasks"][curve.identity.environment],
+            "step_limit": self.step_limit(curve),
+        }
+        return curve.not_learned(task, self.manifests[curve.artifacts[0]]["facts"]["chance"])
 
 
 def _curve(

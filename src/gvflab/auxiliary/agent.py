@@ -22,11 +22,18 @@ class Agent:
     resting: Array | None = None
 
     def learner(
-        self, environment: Environment, questions: Questions, rng: np.random.Generator
+        self,
+        environment: Environment,
+        questions: Questions,
+        rng: np.random.Generator,
+        most_steps: int,
     ) -> Learner:
-        """A learner with fresh weights and an empty replay buffer."""
+        """A learner with fresh weights and an empty replay buffer, no larger than it can fill."""
         architecture = self._with_outputs(questions.outputs)
-        problem = Problem(architecture, questions, self.learning, environment.frames, self.resting)
+        learning = replace(
+            self.learning, replay_capacity=min(self.learning.replay_capacity, most_steps)
+        )
+        problem = Problem(architecture, questions, learning, environment.frames, self.resting)
         return self.backend.learner(problem, self.backend.initial_weights(architecture, rng), rng)
 
     def frozen_values(self, environment: Environment, weights: Weights) -> Values:

@@ -56,7 +56,9 @@ def q_learning(
     stop: Callable[[Run], bool] = lambda run: False,
 ) -> Run:
     """Learn until the task's episodes run out, `stop` says so, or the values diverge."""
-    learner = agent.learner(environment, task.questions(environment), rng)
+    learner = agent.learner(
+        environment, task.questions(environment), rng, task.episodes * task.step_limit
+    )
     act = EpsilonGreedy(Context(environment, rng, agent.epsilon), learner.values).act
     run = Run(learner, History(learner))
     progress = Progress(task.metric, lambda: task.score(run.episodes[-RECENT_EPISODES:]))

@@ -62,8 +62,8 @@ def against_returns(
         *_, last, terminal = path[-1]
         G = 0 if terminal else learner.values(last)[act(last) if policy.backup else 0].copy()
         counts = np.arange(len(discounts)) == gvf if policy.backup == "max" else discounts >= 0
-        for s, a, _, s_next, _ in reversed(path):
-            G = np.resize(signals(s, a, s_next), len(discounts)) + discounts * G
+        for s, a, c in reversed([(s, a, signals(s, a, s_next)) for s, a, _, s_next, _ in path]):
+            G = np.resize(c, len(discounts)) + discounts * G
             learned.append(learner.values(s)[a if policy.backup else 0].copy())
             returns.append(G)
             weights.append(counts)

@@ -28,6 +28,10 @@ class Pretraining:
     steps: int | None = None
     """A budget in steps, in place of `episodes`."""
 
+    @property
+    def most_steps(self) -> int:
+        return self.steps or (self.episodes or 1) * self.step_limit
+
     def share_done(self, episodes: int, steps: int) -> float:
         return steps / self.steps if self.steps else episodes / (self.episodes or 1)
 
@@ -72,7 +76,7 @@ def pretrain(
     signals, count = _signals(environment, cumulant, rng)
     heads = environment.actions if policy.backup else 1
     questions = Questions(budget.discounts, count, heads, policy.backup or "max")
-    learner = agent.learner(environment, questions, rng)
+    learner = agent.learner(environment, questions, rng, budget.most_steps)
 
     visits = Visits(environment)
     result = Pretrained(learner, History(learner), visits.states)
@@ -132,7 +136,7 @@ def _signals(
     count = np.size(cumulant(first, 0, environment.array(environment.step(0)[0])))
 
     def signals(s: Observation, a: int, s_next: Observation) -> Array:
-        values = np.asarray(cumulant(environment.array(s), a, environment.array(s_next)))
+        values = np.array(cumulant(environment.array(s), a, environment.array(s_next)))
         if values.shape != (count,) or not count:
             raise UserError(
                 f"The cumulant {type(cumulant).__name__} returned shape {values.shape}. It must "
@@ -140,4 +144,6 @@ def _signals(
             )
         return values
 
-    return (signals if environment.frames is None else cache(signals)), count
+    # A user's cumulant may keep state, so only the built-in ones are worked out once.
+    once = environment.frames is not None and type(cumulant).__module__.startswith("gvflab.")
+    return (cache(signals) if once else signals), count

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gvflab.errors import UserError
+from gvflab.store import reads
 from gvflab.store.code import PACKAGE, Code, own_path
 from gvflab.store.manifest import Manifest
 
@@ -30,13 +31,15 @@ def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def changed_files(manifests: Iterable[Manifest]) -> list[str]:
-    """The source files that are no longer what these artifacts ran. The user's come first."""
+    """The files that are no longer what these artifacts ran or read. The user's come first."""
+    manifests = list(manifests)
+    read = {pair for each in manifests for pair in each.get("reads", {}).items()}
     ran = {
         (each["user_files"].get(module), module, fingerprint)
         for each in manifests
         for module, fingerprint in each["code"].items()
     }
-    code, changed = Code(), set()
+    code, changed = Code(), {(False, source) for source, was in read if reads.state(source) != was}
     for own, module, fingerprint in ran:
         path = Path(own) if own else own_path(module)
         try:

@@ -12,8 +12,8 @@ from gvflab.store.artifacts import Store
 from gvflab.store.manifest import Manifest
 from gvflab.store.recipe import Recipe
 
-UNCOMPARED = ("packages", "optimal_discount")
-"""Versions count as code. Format 1 had teachers in place of optimal values."""
+UNCOMPARED = ("packages", "files", "optimal_discount")
+"""Versions and files count as code. Format 1 had teachers in place of optimal values."""
 
 
 class Matcher:

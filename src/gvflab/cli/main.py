@@ -233,7 +233,7 @@ def _spread(words: list[str]) -> list[str]:
 
     There a repeated option replaces the earlier one. For `gc`, which keeps what they name, it adds.
     """
-    plain, values, option = [], dict[str, list[str]](), None
+    plain, values, option = list[str](), dict[str, list[str]](), None
     for word in words:
         if not word.startswith("-"):
             (values[option] if option else plain).append(word)

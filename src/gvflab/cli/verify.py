@@ -16,7 +16,7 @@ from gvflab.errors import UserError
 from gvflab.layout import STORE
 from gvflab.plan.recipes import Recipes
 from gvflab.store import files, provenance
-from gvflab.store.artifacts import Store
+from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import WAITING, fault
 from gvflab.store.manifest import Manifest, ancestors, key_of, links
 
@@ -86,6 +86,8 @@ class _Bench:
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
         if edited := sorted({name for name, _ in recorded["code"].items() ^ code.items()}):
             obstacles.append(f"code changed in {listed(edited)}")
+        if changed := Artifact(self.real, recorded).changed_reads():
+            obstacles.append(f"{listed(changed)} changed")
         if done.returncode and obstacles:
             return Comparison(recorded, None, obstacles)
         if done.returncode:

@@ -18,7 +18,7 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
     "studies": ("auxiliary", "predecessor"),
 }
 EXTENSIBLE = ("environments", "policies", "cumulants", "encoders")
-GYMNASIUM_ID = re.compile(r".+-[vV]\d+")
+GYMNASIUM_ID = re.compile(r".+-[vV]\d+|\w+(\.\w+)*:[\w/-]+")
 
 
 def is_file(entry: str) -> bool:

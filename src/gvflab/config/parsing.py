@@ -15,10 +15,11 @@ from gvflab.config.study import Config
 from gvflab.config.tasks import Judge, TaskDefaults, TaskSettings
 from gvflab.config.values import Model, merged, nearest, plain, with_plain_keys
 from gvflab.errors import UserError
+from gvflab.written import unpacked
 
 NOT_SWEPT = {*BUILT_IN, "labels", "sweep", "confidence", "plinko", "cartpole", "combination"}
 NOT_SWEPT |= {"metric", "seeds", "seeds_per_encoder", "learned_at", "tasks", "options"}
-NOT_SWEPT |= {"task_defaults"}
+NOT_SWEPT |= {"task_defaults", "files"}
 
 
 def parse(given: Mapping[str, Any]) -> Config:
@@ -80,10 +81,7 @@ def variations(config: Config) -> Iterator[Variation]:
         for value in values:
             changed = settings
             for path in paths:
-                change = value
-                for part in reversed(path):
-                    change = {part: change}
-                changed = merged(changed, change)
+                changed = _with(changed, path, value)
             varied = _validated(changed, f"sweep.{setting}: ")
             read: Any = varied.resolved()
             for part in paths[0]:
@@ -93,7 +91,20 @@ def variations(config: Config) -> Iterator[Variation]:
             seen.append(read)
             only = [path[1] for path in paths if path[0] == "tasks"] or list(settings["tasks"])
             name = ".".join(paths[0]) if "." in setting else paths[0][-1]
-            yield Variation(name, json.dumps(read, separators=(",", ":")), varied, only)
+            yield Variation(
+                name, json.dumps(unpacked(read), separators=(",", ":"), default=str), varied, only
+            )
+
+
+def _with(tree: Any, path: tuple[str, ...], value: Any) -> Any:
+    """A swept value replaces the setting; only a judge is filled in from the task's own."""
+    if path:
+        return {**tree, path[0]: _with(tree[path[0]], path[1:], value)}
+    return (
+        merged(tree, value)
+        if isinstance(tree, Mapping) and tree.keys() == Judge.model_fields.keys()
+        else value
+    )
 
 
 def _paths(config: Config, setting: str) -> list[tuple[str, ...]]:

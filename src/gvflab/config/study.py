@@ -1,10 +1,11 @@
 """The whole config: what each setting may hold. `workflow/config.yaml` has the defaults."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
     ValidationInfo,
     field_validator,
@@ -16,6 +17,7 @@ from gvflab.config.names import BUILT_IN, GYMNASIUM_ID, name_of, registered, res
 from gvflab.config.predecessor import CartPole, Combination, Plinko
 from gvflab.config.tasks import TaskDefaults, TaskSettings
 from gvflab.config.values import (
+    Anything,
     Count,
     Filled,
     Fraction,
@@ -35,11 +37,10 @@ from gvflab.config.values import (
     merged,
     nearest,
     plain,
-    typed,
     with_plain_keys,
 )
-
-Anything = Annotated[Any, BeforeValidator(typed)]
+from gvflab.environments.environment import REGISTERED
+from gvflab.store.reads import matching
 
 
 class Config(Model):
@@ -50,6 +51,7 @@ class Config(Model):
     baselines: Items[str]
     controls: Items[str]
     encoders: Items[str]
+    files: Items[Text]
     options: Table[Table[Anything]]
     labels: Table[Text]
     sweep: Table[Filled[Anything]]
@@ -90,6 +92,15 @@ class Config(Model):
         resolved = [resolve(str(info.field_name), entry) for entry in entries]
         distinct([plain(name_of(entry)) for entry in resolved])
         return resolved
+
+    @field_validator("files")
+    @classmethod
+    def _exist(cls, entries: list[str]) -> list[str]:
+        patterns = sorted({os.path.normpath(Path(entry.strip()).expanduser()) for entry in entries})
+        for pattern in patterns:
+            if not any(matching(pattern)):
+                raise ValueError(f"there is no file at {pattern}")
+        return patterns
 
     @field_validator("options", "labels")
     @classmethod
@@ -150,8 +161,12 @@ class Config(Model):
                 "use backend: auto"
             )
         for name, task in self.tasks.items():
-            if task.bounds and not GYMNASIUM_ID.fullmatch(name):
-                raise ValueError(f"tasks.{name}.bounds is only for Gymnasium ids; remove it")
+            for setting, value in task:
+                only_for_ids = value and (setting in ("bounds", "layout") or value == REGISTERED)
+                if only_for_ids and name != "others" and not GYMNASIUM_ID.fullmatch(name):
+                    raise ValueError(
+                        f"tasks.{name}.{setting} = {value} is only for Gymnasium ids; remove it"
+                    )
             if task.arguments and name in BUILT_IN["environments"]:
                 raise ValueError(f"tasks.{name}.arguments: a built-in task takes none; remove it")
         return self

@@ -1,12 +1,13 @@
 """The settings of one environment."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import PlainSerializer, WrapValidator, model_validator
 
 from gvflab.config.defaults import over
 from gvflab.config.names import GYMNASIUM_ID, registered
 from gvflab.config.values import (
+    Anything,
     Count,
     Distinct,
     Filled,
@@ -22,10 +23,18 @@ from gvflab.config.values import (
     Whole,
     Width,
     Word,
-    typed,
     with_plain_keys,
 )
 from gvflab.environments.built_in import ENVIRONMENTS
+from gvflab.environments.environment import REGISTERED, UNREGISTERED_LIMIT
+
+T = TypeVar("T")
+OrRegistered = Annotated[
+    T,
+    WrapValidator(lambda v, check: v if v == REGISTERED else check(v)),
+    PlainSerializer(lambda v: v),
+]
+Limit = OrRegistered[Count]
 
 
 class Judge(Model):
@@ -46,18 +55,18 @@ class TaskSettings(Model):
     """`docs/configuration.md` describes each setting."""
 
     episodes: Count
-    step_limit: Count
+    step_limit: Limit
     discount: Fraction
     metric: Word[Literal["steps", "return"]]
     step_size_scale: Positive
     tuning_episodes: Maybe[Count]
-    solved_at: Maybe[Real]
+    solved_at: OrRegistered[Maybe[Real]]
     learned_at: Maybe[Real]
     stream: Maybe[Text]
 
     pretrain_episodes: Count
     pretrain_steps: Maybe[Count]
-    pretrain_step_limit: Count
+    pretrain_step_limit: Limit
     pretrain_step_size: Maybe[Positive]
     pretrain_step_size_scale: Positive
     judge: Judge
@@ -68,9 +77,10 @@ class TaskSettings(Model):
     convolutions: Items[tuple[Width, Width, Width]]
     dense: Filled[Width]
     feature_norm: Positive
-    probe_step_limit: Count
+    probe_step_limit: Limit
 
-    arguments: Table[Annotated[Any, BeforeValidator(typed)]]
+    arguments: Table[Anything]
+    layout: Maybe[Word[Literal["vector", "channels_first", "channels_last"]]]
     bounds: Maybe[Filled[tuple[Real, Real]]]
 
     @model_validator(mode="after")
@@ -90,11 +100,13 @@ class TaskDefaults(Model):
         common, minigrid = with_plain_keys(self.any), with_plain_keys(self.minigrid)
         if name in ENVIRONMENTS:
             return over(common, minigrid) if ENVIRONMENTS[name].pixels else common
-        if not GYMNASIUM_ID.fullmatch(name) or ":" in name:
+        if not GYMNASIUM_ID.fullmatch(name):
             return common
+        limits = ("step_limit", "pretrain_step_limit", "probe_step_limit")
+        if ":" in name:
+            return common | dict.fromkeys((*limits, "solved_at"), REGISTERED)
         spec = registered(name)
         if str(spec.entry_point).startswith("minigrid"):
             return over(common, minigrid)
-        limits = ("step_limit", "pretrain_step_limit", "probe_step_limit")
-        own = dict.fromkeys(limits, spec.max_episode_steps or common["step_limit"])
+        own = dict.fromkeys(limits, spec.max_episode_steps or UNREGISTERED_LIMIT)
         return common | own | {"solved_at": spec.reward_threshold}

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from gvflab.config.syntax import read_text
+from gvflab.written import packed
 
 T = TypeVar("T")
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -15,7 +16,7 @@ WORDS = {"true": True, "false": False, "null": None, "none": None, "~": None}
 
 
 def typed(value: Any) -> Any:
-    """YAML leaves `1e-3` as text, and Snakemake everything inside a nested `--config` value."""
+    """A number, a boolean or null, even if it was given as text."""
     if isinstance(value, Mapping):
         return {str(key): typed(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -36,7 +37,7 @@ def _number(value: Any) -> Any:
 def _list(value: Any) -> Any:
     """One item may go without brackets, and so may several with commas between them."""
     if isinstance(value, str):
-        value = yaml.load(f"[{value.strip().strip('[]')}]", yaml.BaseLoader)
+        value = read_text(f"[{value.strip().strip('[]')}]")
     return [] if value is None else value if isinstance(value, (list, tuple)) else [value]
 
 
@@ -96,7 +97,9 @@ Whole = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_number)]
 Width = Annotated[int, Field(ge=1, le=4096), BeforeValidator(_number)]
 Seeds = Annotated[int, Field(ge=1, le=10_000), BeforeValidator(_number)]
-Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float | date) else v)]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+Anything = Annotated[Any, BeforeValidator(packed)]
+"""It reaches the user's code as it was written."""
 Word = Annotated[T, BeforeValidator(plain)]
 Maybe = Annotated[T | None, BeforeValidator(lambda v: None if typed(v) is None else v)]
 Items = Annotated[list[T], BeforeValidator(_list)]

@@ -1,5 +1,7 @@
 """Holds a user's environment to its interface."""
 
+from math import isfinite
+
 import numpy as np
 
 from gvflab.arrays import Array
@@ -10,33 +12,39 @@ from gvflab.errors import UserError
 class Checked(Environment):
     """Also copies each observation, so that one array may be reused for all of them."""
 
-    def __init__(self, inner: Environment) -> None:
-        self._inner, self._name = inner, type(inner).__name__
+    def __init__(self, inner: Environment, name: str) -> None:
+        self.inner, self.name = inner, name
         if not hasattr(inner, "actions") or len(getattr(inner, "shape", ())) not in (1, 3):
             raise UserError(
-                f"The environment {self._name} must set `actions`, a number, and `shape`, either "
+                f"The environment {self.name} must set `actions`, a number, and `shape`, either "
                 "(features,) or (height, width, channels)."
             )
         self.actions, self.shape = int(inner.actions), tuple(inner.shape)
         self.sensed, self.periodic = inner.sensed, inner.periodic
 
     def reset(self, rng: np.random.Generator) -> Array:
-        return self._checked(self._inner.reset(rng))
+        return self._checked(self.inner.reset(rng))
 
     def step(self, action: int) -> Step:
-        step = self._inner.step(action)
+        step = self.inner.step(action)
         if not isinstance(step, tuple) or len(step) != 4:
             raise UserError(
-                f"`step` of the environment {self._name} must return "
+                f"`step` of the environment {self.name} must return "
                 "(observation, reward, terminal, truncated)."
             )
-        return self._checked(step[0]), float(step[1]), bool(step[2]), bool(step[3])
+        if not isfinite(reward := float(np.asarray(step[1]).item())):
+            raise UserError(f"The environment {self.name} returned a reward of {reward}.")
+        return self._checked(step[0]), reward, bool(step[2]), bool(step[3])
 
     def _checked(self, observation: Array) -> Array:
-        array = np.array(self._inner.array(observation), np.float32)
+        array = np.array(self.inner.array(observation), np.float32, order="C")
         if array.shape != self.shape:
             raise UserError(
-                f"The environment {self._name} returned an observation of shape {array.shape}, "
+                f"The environment {self.name} returned an observation of shape {array.shape}, "
                 f"but its `shape` is {self.shape}."
+            )
+        if not np.isfinite(array).all():
+            raise UserError(
+                f"The environment {self.name} returned NaN or infinity in an observation."
             )
         return array

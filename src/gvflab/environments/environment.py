@@ -1,7 +1,9 @@
 """The interface of a task, built in or the user's own, and the one loop that plays it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,9 @@ Step = tuple[Observation, float, bool, bool]
 """The next observation, the reward, whether the return ends, and whether play is cut short."""
 Transition = tuple[Observation, int, float, Observation, bool]
 Act = Callable[[Observation], int]
+REGISTERED = "registered"
+"""In settings, a step limit or a threshold that only the environment's own code can tell."""
+UNREGISTERED_LIMIT = 1000
 
 
 class Environment(ABC):
@@ -23,6 +28,8 @@ class Environment(ABC):
     """The part of a vector observation that cumulants are about."""
     periodic: bool = False
     """Whether that part holds angles, so that -1 and 1 are the same."""
+    registered: Mapping[str, Any] = MappingProxyType({})
+    """The `step_limit` and `solved_at` that Gymnasium's registry gives it."""
 
     @abstractmethod
     def reset(self, rng: np.random.Generator) -> Observation:
@@ -31,6 +38,12 @@ class Environment(ABC):
     @abstractmethod
     def step(self, action: int) -> Step:
         """Each observation must be a new array."""
+
+    def allow(self, steps: int) -> None:  # noqa: B027
+        """Told the longest step limit that it will be played with."""
+
+    def close(self) -> None:  # noqa: B027
+        """Called when the job is done with it."""
 
     def array(self, observation: Observation) -> Array:
         """The observation as an array, even if it was given as an id."""

@@ -71,10 +71,11 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
         episodes = curves[0].values.shape[1]
         smoothing = f"Means of {bin_width(episodes)} episodes."
         heading = panel_title(title, [" ".join([smoothing, *notes(results, curves)])])
-        panels.open(heading, AXES[curves[0].metric], episodes)
+        panels.open(heading, AXES[curves[0].metric], episodes, curves[0].metric == "steps")
         for curve in curves:
-            limit = results.manifests[curve.artifacts[0]]["settings"]["task"]["step_limit"]
-            panels.add_curve(curve, (0, limit) if curve.metric == "steps" else ANY)
+            panels.add_curve(
+                curve, (0, results.step_limit(curve)) if curve.metric == "steps" else ANY
+            )
     shown = [curve for curves in groups.values() for curve in curves]
     widths = sorted({bin_width(curve.values.shape[1]) for curve in shown})
     section.subtitle = subtitle(results, shown)

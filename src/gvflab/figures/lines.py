@@ -22,8 +22,11 @@ ANY, NOT_NEGATIVE = (-np.inf, np.inf), (0, np.inf)
 
 
 def _rounded(values: Array) -> list[float | None]:
-    """Four significant digits; null where a run has diverged."""
-    return [float(f"{value:.4g}") if np.isfinite(value) else None for value in values]
+    """To four digits, counted from the first that varies. Null where a run has diverged."""
+    finite = values[np.isfinite(values)]
+    size, spread = np.abs(finite).max(initial=0), np.ptp(finite) if finite.size else 0
+    digits = 4 + (min(int(np.log10(max(size / spread, 1))), 6) if spread else 6)
+    return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values]
 
 
 def mean_series(units: Array, confidence: float, possible: Range = ANY) -> dict[str, Any]:
@@ -58,16 +61,24 @@ class Panels:
         self._panels: list[dict[str, Any]] = []
         self._row_starts = [0]
 
-    def open(self, title: alt.TitleParams, y_title: str, episodes: int) -> None:
+    def open(
+        self, title: alt.TitleParams, y_title: str, episodes: int, from_zero: bool = True
+    ) -> None:
         """A panel of values that are smoothed over these episodes."""
-        self.open_at(title, y_title, "episode", bin_centres(episodes), episodes)
+        self.open_at(title, y_title, "episode", bin_centres(episodes), episodes, from_zero)
 
     def open_at(
-        self, title: alt.TitleParams, y_title: str, x: str, places: Array, end: float
+        self,
+        title: alt.TitleParams,
+        y_title: str,
+        x: str,
+        places: Array,
+        end: float,
+        from_zero: bool,
     ) -> None:
         """A panel of values at these places along the axis `x`, a key of `AXES`."""
         name = f"panel{len(self._panels)}"
-        axes = {"y": y_title, "x": x, "places": places.tolist(), "end": end}
+        axes = {"y": y_title, "x": x, "places": places.tolist(), "end": end, "zero": from_zero}
         self._panels.append({"name": name, "title": title, **axes})
         self.section.datasets[name] = []
 
@@ -104,7 +115,7 @@ class Panels:
         colour = colour.legend(symbolType="stroke", symbolSize=500)
         along, x_scale = panel["x"], alt.Scale(domain=[0, panel["end"]], nice=False)
         x = alt.X(f"{along}:Q", title=AXES[along], scale=x_scale).axis(tickCount=6)
-        y = alt.Y("value:Q", title=panel["y"])
+        y = alt.Y("value:Q", title=panel["y"]).scale(zero=panel["zero"])
 
         def points_of(view: str) -> Any:
             return (

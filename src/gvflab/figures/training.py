@@ -70,7 +70,9 @@ def _draw_row(
     notes = warnings(results, (key for curve in curves for key in curve.artifacts))
     heading = panel_title(title, notes if pretraining else (), WIDTH)
     for measure, (label, transform, possible) in MEASURES.items():
-        panels.open_at(heading, label, "percent" if pretraining else "episode", places, end)
+        panels.open_at(
+            heading, label, "percent" if pretraining else "episode", places, end, possible != ANY
+        )
         heading = panel_title("")
         for curve, rows in zip(curves, shown.values(), strict=True):
             learners = np.unique(curve.blocks) if pretraining else curve.seeds

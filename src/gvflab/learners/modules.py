@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gvflab.arrays import Weights
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, Layer, Shape
+from gvflab.streams import seeded_globals
 
 
 class Stack(nn.Module):
@@ -32,25 +34,32 @@ class Stack(nn.Module):
 class Network(nn.Module):
     """Maps a batch of observations, images as (height, width, channels), to a row each."""
 
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        """A user's module may keep random numbers outside its state, so its seed is saved too."""
         super().__init__()
         self.encoder: nn.Module
+        self.custom = architecture.custom is not None
         if architecture.custom is None:
             self.encoder = Stack(replace(architecture, head=()).layers())
         else:
-            self.encoder = architecture.custom(_channels_first(architecture.input))
-            width = _feature_count(self.encoder, _channels_first(architecture.input))
+            self.register_buffer("seed", torch.tensor(seed))
+            with seeded_globals(np.random.default_rng(seed)):
+                self.encoder = architecture.custom(_channels_first(architecture.input))
+                width = _feature_count(self.encoder, _channels_first(architecture.input))
             architecture = Architecture((width,), head=architecture.head)
         self.head = Stack([x for x in architecture.layers() if x.name.startswith("head")])
 
     def forward(self, observations: Tensor) -> Tensor:
         x = observations.movedim(-1, 1) if observations.ndim == 4 else observations
-        outputs: Tensor = self.head(self.encoder(x))
+        outputs: Tensor = self.head(self.encoder(x.contiguous() if self.custom else x))
         return outputs
 
-    def load(self, weights: Weights) -> "Network":
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        return self
+    @classmethod
+    def of(cls, architecture: Architecture, weights: Weights) -> "Network":
+        network = cls(architecture, int(weights.get("seed", 0)))
+        saved = {name: torch.tensor(array) for name, array in weights.items()}
+        network.load_state_dict(dict(network.named_buffers(recurse=False)) | saved)
+        return network
 
     def weights(self) -> Weights:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}

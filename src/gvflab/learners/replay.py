@@ -1,12 +1,24 @@
 """The replay buffer, which both back ends read."""
 
 from collections.abc import Iterator
+from math import prod
 
 import numpy as np
 
 from gvflab.arrays import Array, Observation
+from gvflab.errors import UserError
 
 BATCHES_PER_DRAW = 256
+MAX_BYTES = 32e9
+
+
+def check_size(capacity: int, values: int) -> None:
+    """`values` is the number of float32 that one transition holds."""
+    if (size := 4 * capacity * values) > MAX_BYTES:
+        raise UserError(
+            f"Replay would take {size / 1e9:,.0f} GB for {capacity:,} transitions, and the limit "
+            f"is {MAX_BYTES / 1e9:.0f} GB. Lower `replay_capacity`."
+        )
 
 
 class Replay:
@@ -19,6 +31,7 @@ class Replay:
     def __init__(
         self, capacity: int, shape: tuple[int, ...], gvfs: tuple[int, int], frames: Array | None
     ) -> None:
+        check_size(capacity, prod(gvfs) + 2 * prod(shape) * (frames is None))
         self.capacity = capacity
         self.added = 0
         self.tabulated = frames is not None

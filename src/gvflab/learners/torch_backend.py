@@ -94,12 +94,12 @@ class TorchBackend(Backend):
     def initial_weights(self, architecture: Architecture, rng: np.random.Generator) -> Weights:
         if architecture.custom is None:
             return super().initial_weights(architecture, rng)
-        # A user's module draws its weights, and any dropout, from PyTorch's global stream.
-        torch.manual_seed(int(rng.integers(2**63)))
-        return Network(architecture).weights()
+        seed = int(rng.integers(2**63))
+        torch.manual_seed(seed)  # For the head, and for any dropout.
+        return Network(architecture, seed).weights()
 
     def learner(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> Learner:
-        network = Network(problem.architecture).load(weights).to(self.device)
+        network = Network.of(problem.architecture, weights).to(self.device)
         learning = problem.learning
         optimiser = RMSprop(
             network.parameters(),
@@ -110,7 +110,7 @@ class TorchBackend(Backend):
         return TorchLearner(problem, network, optimiser, rng)
 
     def function(self, architecture: Architecture, weights: Weights) -> Callable[[Array], Array]:
-        network = Network(architecture).load(weights).to(self.device).eval()
+        network = Network.of(architecture, weights).to(self.device).eval()
 
         def evaluate(observation: Array) -> Array:
             with torch.no_grad():

@@ -40,6 +40,21 @@ class Experiment:
         return [self._recipes.make("grid", name, self._world)] if self._facts.tabulated else []
 
     @cached_property
+    def trial(self) -> list[Recipe]:
+        """No key holds it: it only comes first."""
+        if self._facts is not OTHER:
+            return []
+        config, task = self._config, self._task
+        episodes = max(task.episodes, task.pretrain_episodes)
+        settings = {
+            "task": {"step_limit": task.step_limit, "episodes": episodes},
+            "convolutions": task.convolutions,
+            "cells": {"crop": task.crop, "cell": task.cell},
+            "replay_capacity": config.replay_capacity,
+        }
+        return [self._make("trial", {}, settings)]
+
+    @cached_property
     def encoder(self) -> list[Recipe]:
         return self._encoders("reported", range(len(self._blocks)))
 
@@ -199,7 +214,9 @@ class Experiment:
     ) -> Recipe:
         """Its `identity` names its random streams, so it leaves out what a sweep varies."""
         parts = ("environment", "policy", "cumulant", "control", "encoder")
-        names = zip(parts[:1] if stage == "teacher" else parts, self.identity, strict=False)
+        names = zip(
+            parts[:1] if stage in ("trial", "teacher") else parts, self.identity, strict=False
+        )
         identity = {part: name for part, name in names if name}
         where = [place["stream"], str(place["block"])] if "block" in place else []
         name = ".".join([*identity.values(), *(each for each in where if each != "reported")])

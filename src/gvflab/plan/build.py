@@ -18,7 +18,7 @@ from gvflab.plan.outputs import Plan
 from gvflab.store import configs, files, lock, provenance
 from gvflab.store.artifacts import Store, sealed
 from gvflab.store.freshness import Survey
-from gvflab.store.manifest import key_of
+from gvflab.store.manifest import Manifest, key_of
 from gvflab.store.publishing import is_published
 from gvflab.store.recipe import Recipe
 
@@ -30,6 +30,9 @@ class StartedBuild:
         """Its `needs` by role, and its resources. A job without an order is not one to run."""
         path = order_file(artifact)
         return json.loads(path.read_bytes()) if path.exists() else {"needs": {}, "resources": {}}
+
+    def resources(self, artifact: str) -> Mapping[str, int]:
+        return dict(self.job(artifact)["resources"])
 
     def is_pending(self, id: str) -> bool:
         return False
@@ -65,8 +68,26 @@ class Build(StartedBuild):
         if artifact not in self._jobs:
             recipe = self.plan.recipes.made[key_of(artifact)]
             needs = {role: self.want(some) for role, some in recipe.inputs.items()}
+            if recipe.stage in costs.PLAYING_STAGES:
+                # A trial that is out of date must not set off a job whose artifact is sound.
+                trials, due = self.want(self.plan.trials), self.is_pending(recipe.id)
+                needs["trial"] = [id for id in trials if due or not self.is_pending(id)]
             self._jobs[artifact] = {"needs": needs, "resources": costs.resources(recipe)}
         return self._jobs[artifact]
+
+    def resources(self, artifact: str) -> Mapping[str, int]:
+        """Snakemake asks again when the job is ready, by when its environment has been tried."""
+        recipe = self.plan.recipes.made[key_of(artifact)]
+        return costs.resources(recipe, self._trial_of(recipe))
+
+    def _trial_of(self, recipe: Recipe) -> Manifest | None:
+        alike = (
+            t.id
+            for t in self.plan.trials
+            if t.settings["environment"] == recipe.settings.get("environment")
+        )
+        found = Store(STORE).readable(alike)
+        return max(found, key=lambda trial: trial["facts"]["step_limit"], default=None)
 
     def lock(self) -> None:
         self._lock = lock.lock_results()
@@ -80,14 +101,16 @@ class Build(StartedBuild):
             if (reason := self.survey.pending.get(recipe.id, "")).startswith("is damaged"):
                 print(f"{recipe.id} {reason}. It will be made again.", file=sys.stderr)
             job = {"store": str(STORE), "order": recipe.order(), "software": software}
-            longest = {"longest_seconds": costs.longest_seconds(recipe)}
+            longest = {"longest_seconds": costs.longest_seconds(recipe, self._trial_of(recipe))}
             files.write(
                 order_file(artifact), json.dumps({**job, **longest, **self.job(artifact)}).encode()
             )
         # Snakemake rejects an output that is older than an input, as after a skewed clock.
-        for id in {parent.id for recipe in recipes for parent in recipe.parents}:
-            if not self.is_pending(id):
-                job_file(id, "done").touch()
+        needed = {
+            id for each in artifacts for ids in self.job(each)["needs"].values() for id in ids
+        }
+        for id in needed - self.survey.pending.keys():
+            job_file(id, "done").touch()
         for recipe in recipes:
             for suffix in "done", "log":
                 job_file(recipe.id, suffix).unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """An environment as a recipe's settings: its code, and the packages that define it."""
 
 from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,11 @@ from gvflab.config.study import Config
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER
 from gvflab.plan.recipes import Recipes
 
-_distributions = cache(packages_distributions)
-
 
 def world(recipes: Recipes, config: Config, entry: str) -> dict[str, Any]:
     task, extra = config.tasks[name_of(entry)], {}
     options = task.arguments | config.options.get(name_of(entry), {})
-    packages = list(ENVIRONMENTS.get(entry, OTHER).packages)
+    packages = ENVIRONMENTS.get(entry, OTHER).packages
     if GYMNASIUM_ID.fullmatch(entry) and not is_file(entry):
         module, colon, _ = entry.partition(":")
         path = Path(*module.split("."))
@@ -26,9 +24,8 @@ def world(recipes: Recipes, config: Config, entry: str) -> dict[str, Any]:
                 "module": recipes.user_module(module, local[0]),
                 "options": {},
             }
-        elif colon:
-            packages += _distributions().get(path.parts[0], [])
         entry, options = "registered", options | {"id": entry, "bounds": task.bounds}
+        options |= {"layout": task.layout} if task.layout else {}
     environment = recipes.component("environments", entry, **options)
     return {"environment": environment, "packages": {p: _minor(p) for p in packages}} | extra
 

@@ -43,7 +43,7 @@ class Plan:
     """Recipes are made only when they are asked for."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.recipes, self.resolved = config, Recipes(), config.resolved()
+        self.config, self.recipes, self.resolved = config, Recipes(config.files), config.resolved()
         self.experiments = [Experiment(self.recipes, each) for each in conditions_of(config)]
         self.predecessor = Predecessor(self.recipes, config)
         self.tables = {n: each for n, each in (GATHERED | INFERRED).items() if self._has(each)}
@@ -53,7 +53,7 @@ class Plan:
     def needs(self, target: str) -> list[Recipe]:
         """For any of Snakemake's targets."""
         if target == "train":
-            return self._sources(GATHERED["costs"])
+            return self._sources(GATHERED["costs"])  # It reads the last stage of all training.
         paths = self.default_targets if target == "all" else [os.path.relpath(target)]
         return list(map(self.output, paths))
 
@@ -82,9 +82,14 @@ class Plan:
         tables = [table_path(name) for name, each in self.tables.items() if self._chosen(each)]
         return tables + [page_path(name) for name, each in self.pages.items() if self._chosen(each)]
 
+    @cached_property
+    def trials(self) -> list[Recipe]:
+        """All of them come before any training."""
+        return list(dict.fromkeys(trial for each in self.experiments for trial in each.trial))
+
     def record(self, choose: Callable[[Recipe], str] = lambda recipe: recipe.id) -> dict[str, Any]:
         """The artifacts behind every table, for readers to follow without planning again."""
-        used: list[Recipe] = []
+        used = list(self.trials)
 
         def ids(owner: object, tables: Iterable[Output]) -> dict[str, list[str]]:
             stages = {stage: getattr(owner, stage) for each in tables for stage in each.sources}

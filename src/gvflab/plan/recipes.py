@@ -8,8 +8,9 @@ from typing import Any
 
 from gvflab.config.names import is_file, name_of
 from gvflab.errors import UserError
+from gvflab.store import reads
 from gvflab.store.code import Code, own_path
-from gvflab.store.recipe import Recipe
+from gvflab.store.recipe import Recipe, runs_own_code
 
 Component = dict[str, Any]
 
@@ -20,7 +21,9 @@ def salted(stream: str | None) -> dict[str, str]:
 
 
 class Recipes:
-    def __init__(self) -> None:
+    def __init__(self, files: Sequence[str] = ()) -> None:
+        """`files` are in the key of every job that runs the user's code."""
+        self._files = {pattern: reads.state(pattern) for pattern in files}
         self._code = Code()
         self._user_files: dict[str, Path] = {}
         self.made: dict[str, Recipe] = {}
@@ -56,7 +59,10 @@ class Recipes:
         modules = {f"gvflab.stages.{stage}", *self._modules([settings, also_runs])}
         used = {role: recipes for role, recipes in (inputs or {}).items() if recipes}
         stored = json.loads(json.dumps(settings))  # As a manifest will give them back.
-        recipe = Recipe(stage, name, stored, used, *self.code_of(frozenset(modules)))
+        code, user_files = self.code_of(frozenset(modules))
+        if self._files and runs_own_code({"settings": stored, "user_files": user_files}):
+            stored["files"] = self._files
+        recipe = Recipe(stage, name, stored, used, code, user_files)
         return self.made.setdefault(recipe.key, recipe)
 
     def current_code(self, manifest: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, str]]:

@@ -5,10 +5,13 @@ function serves the pipeline and `gvflab verify`, and the store's code is in no 
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 Settings = Mapping[str, Any]
+cleanups = ExitStack()
+"""Run when the stage has returned, before its artifact is saved."""
 
 
 class Input(Protocol):

@@ -17,18 +17,19 @@ COLUMNS = [("encoder", pa.int32()), *((name, pa.float64()) for name in diagnosti
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    environment, discount = parts.environment(settings, inputs), settings["task"]["discount"]
-    rows = [_measure(environment, encoder, discount) for encoder in inputs["encoder"]]
+    probe = inputs["encoder"][0].settings["probe"]
+    settings, environment = parts.world({**settings, "probe": probe}, inputs)
+    rows = [_measure(environment, encoder, settings) for encoder in inputs["encoder"]]
     scores = [run.facts["score"] for run in inputs["run"]]
     table = pa.Table.from_pylist(rows, pa.schema(COLUMNS)).append_column("score", [scores])
     return Product({"rows.parquet": table})
 
 
-def _measure(environment: Environment, encoder: Input, discount: float) -> dict[str, float]:
+def _measure(environment: Environment, encoder: Input, settings: Settings) -> dict[str, float]:
     identity = encoder.settings["identity"]
     encode = frozen(encoder.settings, encoder.read, environment.shape).encode
     row = {"encoder": identity["block"], "gvf_fit": encoder.facts.get("gvf_fit")}
-    probe, rng = Probe(**encoder.settings["probe"]), stream("probe", identity["environment"])
+    probe, rng = Probe(**settings["probe"]), stream("probe", identity["environment"])
     features, successors = probe_features(environment, encode, probe, rng)
     if not np.isfinite([features, successors]).all():
         return row  # Pre-training diverged, so there is nothing to measure.
@@ -37,7 +38,7 @@ def _measure(environment: Environment, encoder: Input, discount: float) -> dict[
     visits = encoder.read("visits.safetensors")["visits"] if "cumulant" in identity else np.zeros(0)
     if isinstance(environment, Tabulated):
         going = ~environment.table.terminal
-        values = optimal_action_values(environment.table, discount).max(axis=1)
+        values = optimal_action_values(environment.table, settings["task"]["discount"]).max(axis=1)
         every = np.array([encode(frame).copy() for frame in environment.frames[going]])
         row["value_fit"] = diagnostics.value_fit(every, values[going])
         row["aliased_states"] = diagnostics.aliased_states(every)

@@ -18,7 +18,7 @@ from gvflab.streams import stream
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    environment = parts.environment(settings, inputs)
+    settings, environment = parts.world(settings, inputs)
     backend = parts.backend(settings["network"])
     architecture = parts.architecture(settings["network"], environment.shape)
     rng = stream("encoder", settings["identity"])
@@ -27,7 +27,7 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     if "policy" in settings:
         result = _pretrain(settings, inputs, environment, rng)
         heads = result.learner.weights()
-        weights = {name: heads.pop(name) for name in list(heads) if name.startswith("encoder.")}
+        weights = {name: heads.pop(name) for name in list(heads) if not name.startswith("head.")}
         files["heads.safetensors"] = heads
         files["visits.safetensors"] = {"visits": result.visits}
         files["training.parquet"] = pa.table(result.history.columns())

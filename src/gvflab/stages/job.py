@@ -17,6 +17,8 @@ from gvflab.store import provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import fault
 from gvflab.store.pinning import pin
+from gvflab.store.recipe import runs_own_code
+from gvflab.store.watching import Watch
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 ALARMS = {
@@ -31,13 +33,19 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
     gc.disable()  # Importing makes many objects and no garbage.
     pin(order["code"], order["user_files"])
     stage = import_module(f"gvflab.stages.{order['stage']}")
-    for module in order["code"]:  # Importing and compiling do not count as training.
-        import_module(module)
+    for module in order["code"].keys() - order["user_files"]:
+        import_module(module)  # Importing and compiling do not count as training.
+    from gvflab.stages.contract import cleanups  # Only now, so that these are the pinned bytes.
+    from gvflab.streams import seeded_globals, stream
+
     gc.freeze()
     gc.enable()
     inputs, linked = store.inputs(order), store.linked(order)
-    started = time.process_time()
-    product = stage.build(order["settings"], inputs)
+    watch = _admit_own_code(order, store) if runs_own_code(order) else None
+    started, settings = time.process_time(), order["settings"]
+    with seeded_globals(stream("globals", order["stage"], settings.get("identity"))), cleanups:
+        product = stage.build(settings, inputs)
+    linked = {**linked, "reads": watch.finish()} if watch else linked
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     cost = {
         "seconds": round(time.process_time() - started, 3),
@@ -49,7 +57,20 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
     return store.save(linked, product.files, product.facts, made)
 
 
-def main(job_file: str, log_file: str) -> None:
+def _admit_own_code(order: dict[str, Any], store: Store) -> Watch:
+    paths = [Path(path) for path in order["user_files"].values()]
+    # Last, so that a user's file cannot stand in for a library of the same name.
+    sys.path += dict.fromkeys(
+        str(folder.absolute()) for folder in (Path(), *(p.parent for p in paths))
+    )
+    sys.dont_write_bytecode = True  # It goes by timestamps, and could outlive a quick edit.
+    if any(b"torch" in path.read_bytes() for path in paths):
+        import_module("torch")  # Its generator must be seeded before the user's module draws.
+    return Watch(order, store.root)
+
+
+def main(job_file: str, log_file: str) -> bool:
+    """Gives whether the user's code ran."""
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ.update(POLARS_MAX_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
     logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(message)s")
@@ -64,14 +85,14 @@ def main(job_file: str, log_file: str) -> None:
                 print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
         log.info("%s is sound", id)
     except (UserError, OSError) as error:
-        log.error("%s", error)
+        log.error("%s", error, exc_info=error.__cause__)
         sys.exit(f"Cannot make {id}: {error}")
     except Exception:
         log.exception("%s failed", id)
         raise
+    return runs_own_code(job["order"])
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+if __name__ == "__main__" and not main(*sys.argv[1:]):
     sys.stdout.flush()
     os._exit(0)  # All is saved, and tearing the libraries down would take another 0.1 s.

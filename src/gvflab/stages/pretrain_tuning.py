@@ -16,7 +16,7 @@ from gvflab.stages.frozen import frozen
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    plain = parts.environment(settings, inputs)
+    settings, plain = parts.world(settings, inputs)
     made: dict[float, list[Mapping[str, Any]]] = defaultdict(list)
 
     def pretrained(step_size: float, block: int) -> Frozen:

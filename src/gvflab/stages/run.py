@@ -11,7 +11,7 @@ from gvflab.stages.main_task import Block, encoder_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    plain, seeds = parts.environment(settings, inputs), settings["seeds"]
+    (settings, plain), seeds = parts.world(settings, inputs), settings["seeds"]
     block = Block(settings, plain, encoder_of(inputs, 0, plain))
     step_size, updates = parts.step_size(settings, inputs), 0
     episodes, diverged, histories, length = [], [], [], block.task.episodes
@@ -40,6 +40,7 @@ def build(settings: Settings, inputs: Inputs) -> Product:
         "updates": updates,
         "score": block.task.score(episodes),
         "chance": block.task.score(block.chance()) if block.task.metric == "return" else None,
+        "step_limit": block.task.step_limit,
         "shape": list(plain.shape),
     }
     return Product(files, facts)

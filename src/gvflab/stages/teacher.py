@@ -8,7 +8,7 @@ from gvflab.streams import stream
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    environment = parts.environment(settings, inputs)
+    settings, environment = parts.world(settings, inputs)
     teacher = train_teacher(
         environment,
         parts.agent(settings, environment, settings["step_size"]),

@@ -27,7 +27,7 @@ class FrozenEncoder(nn.Module):
         architecture = parts.architecture(
             encoder.settings["network"], tuple(encoder.facts["shape"])
         )
-        self.network = Network(architecture).load(encoder.read("weights.safetensors"))
+        self.network = Network.of(architecture, encoder.read("weights.safetensors"))
         shift, self.scale = Centring(**encoder.read("centring.safetensors")).shift_and_scale(norm)
         self.register_buffer("shift", torch.tensor(shift))
         self.layout = encoder.facts.get("heads")
@@ -72,4 +72,4 @@ class TrainedAgent(nn.Module):
 def _with_head(architecture: Architecture, weights: Weights) -> Network:
     """The architecture with the output layer that the weights have."""
     outputs = len(weights[f"head.layers.{len(architecture.head)}.bias"])
-    return Network(replace(architecture, head=(*architecture.head, outputs))).load(weights)
+    return Network.of(replace(architecture, head=(*architecture.head, outputs)), weights)

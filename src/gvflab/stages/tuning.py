@@ -7,5 +7,5 @@ from gvflab.stages.main_task import encoder_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    plain = parts.environment(settings, inputs)
+    settings, plain = parts.world(settings, inputs)
     return Product({}, choose(settings, plain, lambda _, block: encoder_of(inputs, block, plain)))

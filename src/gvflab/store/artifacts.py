@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from gvflab.errors import UserError
-from gvflab.store import files
+from gvflab.store import files, reads
 from gvflab.store.manifest import Manifest, links
 
 FORMAT = 2
@@ -102,6 +102,11 @@ class Artifact:
         for name in self.manifest["files"]:
             self.data(name)
 
+    def changed_reads(self) -> list[str]:
+        """What the user's code read while making it, and is different now."""
+        states = self.manifest.get("reads", {})
+        return [source for source, state in states.items() if self.store.state(source) != state]
+
     def outdated_by(self) -> list[str]:
         """The inputs that now hold other bits than this was made from."""
         return [
@@ -115,6 +120,7 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._opened: dict[str, Artifact] = {}
+        self.state = cache(reads.state)
 
     def __contains__(self, id: str) -> bool:
         return (self.root / id / MANIFEST).exists()

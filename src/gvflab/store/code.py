@@ -1,6 +1,7 @@
 """The code that a stage runs: its import closure, and a fingerprint of each module in it."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from gvflab.store.files import checksum, digest
 PACKAGE = Path(__file__).parents[1]
 COMPANIONS = (".html", ".css", ".js")
 """A file with a module's name and one of these suffixes counts as part of it."""
+ENTRY_POINT = re.compile(r"^(\w+(?:\.\w+)*):[\w./-]+$")
+"""As Gymnasium names a class, or an id that a module registers."""
 OUT_OF_KEYS = ("gvflab.progress",)
 
 
@@ -102,7 +105,7 @@ class Code:
 
 
 def _imports(module: str, source: Source) -> Iterator[str]:
-    """Every dotted name that might be a module which the source imports."""
+    """Every dotted name that might be a module which the source imports, or names."""
     package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
     for node in ast.walk(source.tree):
         if isinstance(node, ast.ImportFrom):
@@ -110,8 +113,10 @@ def _imports(module: str, source: Source) -> Iterator[str]:
                 raise UserError(f"{source.path} is in no package: write its imports without dots.")
             parent = resolve_name("." * node.level + (node.module or ""), package)
             names = [f"{parent}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
         else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            names = ENTRY_POINT.findall(str(node.value)) if isinstance(node, ast.Constant) else []
         for parts in (name.split(".") for name in names):
             yield from (".".join(parts[: n + 1]) for n in range(len(parts)))
 

@@ -10,6 +10,7 @@ import yaml
 from gvflab.layout import CONFIGS, LATEST
 from gvflab.store import files
 from gvflab.store.artifacts import DamageError
+from gvflab.written import packed, unpacked
 
 HEADER = b"# Saved by gvflab. To change it, copy it out of this folder. Checksum: "
 TABLES = ("options", "labels", "sweep", "arguments")
@@ -36,7 +37,7 @@ def is_saved(path: Path) -> bool:
 
 
 def as_yaml(config: Mapping[str, Any]) -> bytes:
-    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None).encode()
+    return yaml.safe_dump(unpacked(config), sort_keys=False, default_flow_style=None).encode()
 
 
 def save(path: Path, config: Mapping[str, Any]) -> None:
@@ -49,7 +50,7 @@ def load(path: Path) -> dict[str, Any]:
         raise DamageError(path, "is missing")
     first, _, text = (data := path.read_bytes()).partition(b"\n")
     if first == HEADER + files.checksum(text).encode():
-        return dict(yaml.safe_load(text))
+        return dict(packed(yaml.safe_load(text)))
     try:  # Format 1 has no header, but is named after its content.
         config = _with_tables(yaml.safe_load(data))
         if path_of(config).name == path.name:

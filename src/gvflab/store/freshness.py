@@ -34,6 +34,8 @@ def fault(store: Store, id: str, waiting: bool = False) -> str | None:
         artifact.check_files()
     except DamageError as damage:
         return f"is damaged: {damage.problem}"
+    if changed := artifact.changed_reads():
+        return f"read {changed[0]}, which has changed"
     if waiting:
         return WAITING
     if rebuilt := artifact.outdated_by():

@@ -19,6 +19,13 @@ def lock_results() -> TextIO:
         raise UserError(
             f"Another run is using {RESULTS.resolve()}. Wait for it, or use another --directory."
         ) from None
+    except OSError as error:
+        handle.close()
+        raise UserError(
+            f"The file system of {RESULTS.resolve()} has no `flock` ({error.strerror}), which "
+            "keeps two runs from spoiling each other. Use a folder on another one, or have it "
+            "mounted with locks, as by Lustre's `flock` option."
+        ) from None
     return handle
 
 

@@ -6,7 +6,8 @@ import platform
 import re
 import subprocess
 import sys
-from importlib.metadata import distribution, version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution, version
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,19 @@ def software() -> dict[str, Any]:
     """The same for all jobs of a build, so it is looked up once."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
     return {"versions": versions, **_own_commit(), "study": _commit(Path.cwd())}
+
+
+def own_libraries() -> set[str]:
+    """The top-level modules of gvflab's requirements, and of theirs."""
+    modules, seen = {"gvflab", "_distutils_hack"}, {"gvflab"}
+    for name in (queue := ["gvflab"]):
+        with suppress(PackageNotFoundError):
+            found = distribution(name)
+            modules |= set(re.findall(r"^\w+", found.read_text("RECORD") or "", re.MULTILINE))
+            wanted = (each for each in found.requires or () if "extra ==" not in each)
+            queue += (new := {re.split(r"[^\w.-]", each)[0].lower() for each in wanted} - seen)
+            seen |= new
+    return modules
 
 
 def of_job(installed: dict[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,12 @@ class Recipe:
         return {name: getattr(self, name) for name in plain} | {"inputs": inputs}
 
 
+def runs_own_code(order: Mapping[str, Any]) -> bool:
+    """Whether a job runs code that is not gvflab's: a user's file, or an environment by its id."""
+    environment = order["settings"].get("environment", {}).get("module")
+    return bool(order["user_files"]) or environment == "gvflab.environments.registered"
+
+
 def with_ancestors(recipes: Iterable[Recipe]) -> dict[str, Recipe]:
     """By id, each after its inputs."""
     found: dict[str, Recipe] = {}

@@ -17,6 +17,7 @@ from gvflab.layout import SNAPSHOTS
 from gvflab.store import configs, files
 from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
+from gvflab.written import packed
 
 INDEX, LINEAGE, CONFIG = "snapshot.json", "lineage.json.xz", "config.yaml"
 NEXT = ".next"
@@ -95,7 +96,7 @@ def load(name: str | Path) -> Snapshot:
         index["saved"],
         index["seal"],
         {Path(path).stem: data for path, data in contents.items() if path.startswith("tables/")},
-        yaml.safe_load(contents[CONFIG]),
+        packed(yaml.safe_load(contents[CONFIG])),
         json.loads(lzma.decompress(contents[LINEAGE])),
     )
 

@@ -8,10 +8,7 @@ from gvflab.errors import UserError
 
 
 class Cumulant(ABC):
-    """The signals of a transition. Each gets a GVF for every discount.
-
-    They must depend on the transition alone: on a tabulated task each is computed once.
-    """
+    """The signals of a transition. Each gets a GVF for every discount."""
 
     def __init__(self, environment: Environment, crop: int = 0, cell: int = 4) -> None:
         self.environment, self.crop, self.cell = environment, crop, cell
