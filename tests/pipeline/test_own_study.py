@@ -111,9 +111,9 @@ def test_on_slurm_sound_jobs_finish_beside_a_failing_one_and_ask_for_what_they_n
     for name in "a", "z":
         (tiny.folder / f"{name}.py").write_text(source.replace("return self.action", "return 9"))
     tiny.configure(environments=["MiniGrid-FourRooms-v0"], policies=["a.py", "random", "z.py"])
-    said = tiny.run("snakemake", "train", *SLURM, "--verbose", ok=False)
+    said = tiny.run("snakemake", "train", *SLURM, ok=False)
     assert [each["name"].split(".")[1] for each in tiny.manifests("encoder").values()] == [
         "random"
     ] * 2
-    asked = re.findall(r"--mem[= ](\d+)", said)
-    assert max(map(int, asked)) > 5500
+    job = tiny.run("scontrol", "show", "job", re.findall(r"SLURM jobid (\d+)", said)[-1])
+    assert int(re.search(r"MinMemoryNode=(\d+)M", job)[1]) > 5500
