@@ -150,7 +150,10 @@ def _step_size_panel(scores: Scores, choices: Mapping[Curve, Mapping[str, Any]])
         bound="'worse than ' + format(datum.score, '.4~g')"
     )
     return alt.layer(
-        base.mark_line(cursor="pointer").encode(strokeDash=scores.dash),
+        # A bound is no score, so the line breaks there.
+        base.transform_calculate(score="datum.stopped ? null : datum.score")
+        .mark_line(cursor="pointer", point=True, invalid="break-paths-filter-domains")
+        .encode(strokeDash=scores.dash),
         chosen.encode(shape=shape),
         stopped.mark_point(shape="arrow", size=260, filled=True, opacity=1, yOffset=-6).encode(
             tooltip=["curve:N", "step_size:Q", alt.Tooltip("bound:N", title="score")]
