@@ -85,7 +85,7 @@ def test_a_habit_that_is_harmless_trains(name):
         ("habits:Vast-v0", {}, "`bounds`"),
         ("habits:Worded-v0", {}, "has a Text"),
         ("habits:Cube-v0", {}, "`layout`"),
-        ("habits:Missing-v0", {}, "cannot make"),
+        ("habits:Missing-v0", {}, "doesn't exist"),
         ("habits:ChannelsFirst-v0", {"crop": 12}, "`crop`"),
         ("habits:ChannelsFirst-v0", {"convolutions": [[30, 1, 1]]}, "`convolutions`"),
     ],

@@ -163,16 +163,18 @@ def test_loaded_agents_and_gvfs_give_the_values_that_they_learned(tiny):
 
 
 def test_a_wrecked_encoder_is_named(tiny):
-    wrecking = {"pretrain_step_size": 10, "pretrain_episodes": 20}
-    tiny.configure(environments=["mountain_car", "empty"], seeds=1)
-    tiny.configure(
-        tasks={"mountain_car": wrecking, "empty": wrecking | {"pretrain_step_size": 0.1}}
+    corridor = (tiny.folder / "examples/corridor.py").read_text()
+    (tiny.folder / "dark.py").write_text(
+        corridor.replace("[2 * self.position", "[0 * self.position")
     )
+    tiny.configure(environments=["mountain_car", "dark.py"], seeds=1)
+    tiny.configure(tasks={"mountain_car": {"pretrain_step_size": 10}})
     assert re.search(r"Warning: encoder/mountain_car\S* diverged", tiny.snakemake())
-    assert "Encoders that diverged: random/observation 1 of 1." in " ".join(
-        panel_notes(tiny, "fig2")
-    )
-    assert "on empty: Encoders with constant features: random/observation" in tiny.gvflab("status")
+    notes = " ".join(panel_notes(tiny, "fig2"))
+    assert "Encoders that diverged: random/observation 1 of 1." in notes
+    said = tiny.gvflab("status")
+    assert "on dark: Encoders with constant features: random/observation 1 of 1." in said
+    assert "on dark: Encoders that diverged" not in said
 
 
 def test_the_torch_back_end_runs_the_pipeline(tiny):

@@ -30,7 +30,7 @@ class Shop(gym.Env):
         self.pay += np.load("".join(["a", ".", "npy"])) + pl.read_parquet(table).item()
         self.pay += load_file(Path(__file__).with_name(f"level{level}.safetensors"))["x"].item()
         self.pay += len(os.listdir("co" + "ins"))
-        Path("shop" + ".log").write_text(str(os.getpid()))
+        Path("till" + ".log").write_text(str(os.getpid()))
         pl.DataFrame({"job": [os.getpid()]}).write_parquet("sales.parquet")
 
     def reset(self, seed=None, options=None):

@@ -41,8 +41,10 @@ def test_after_an_edit_to_gvflab_what_was_built_is_read_with_a_word(study, edit)
     assert word in said
     assert word in study.gvflab("snapshot", "a")
     assert "\n0 unused" in "\n" + study.gvflab("gc")
-    edit("figures/lines.py", ".4g", ".1g")
-    assert "Intact, but stale" in study.gvflab("audit", FIG2)
+    edit("figures/lines.py", "float(f", "2 * float(f")
+    said = study.gvflab("audit", FIG2)
+    assert "Intact, but stale" in said
+    assert f"Note: {FIG2} plots other numbers" in said
 
 
 def test_audit_names_the_users_file_that_has_changed(tiny):
