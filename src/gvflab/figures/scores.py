@@ -149,16 +149,15 @@ def _step_size_panel(scores: Scores, choices: Mapping[Curve, Mapping[str, Any]])
     stopped = base.transform_filter("datum.stopped").transform_calculate(
         bound="'worse than ' + format(datum.score, '.4~g')"
     )
-    return alt.layer(
-        # A bound is no score, so the line breaks there.
-        base.transform_calculate(score="datum.stopped ? null : datum.score")
-        .mark_line(cursor="pointer", point=True, invalid="break-paths-filter-domains")
-        .encode(strokeDash=scores.dash),
-        chosen.encode(shape=shape),
-        stopped.mark_point(shape="arrow", size=260, filled=True, opacity=1, yOffset=-6).encode(
-            tooltip=["curve:N", "step_size:Q", alt.Tooltip("bound:N", title="score")]
-        ),
-    )
+    tips: list[Any] = ["curve:N", "step_size:Q", alt.Tooltip("bound:N", title="score")]
+    arrows = stopped.mark_point(shape="arrow", size=260, filled=True, opacity=1, yOffset=-6)
+    # A bound is no score, so the line breaks there.
+    finished = base.transform_calculate(score="datum.stopped ? null : datum.score")
+    line = finished.mark_line(cursor="pointer", point=True, invalid="break-paths-filter-domains")
+    layers = [line.encode(strokeDash=scores.dash), chosen.encode(shape=shape)]
+    if any(row.get("stopped") for row in rows):
+        layers.append(arrows.encode(tooltip=tips))
+    return alt.layer(*layers)
 
 
 def gains(results: Results) -> Section | None:
