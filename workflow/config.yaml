@@ -71,7 +71,6 @@ tasks:
     dense: [64]
   door_key:
     episodes: 5000
-    tuning_episodes: 1500
     metric: steps
     pretrain_episodes: 2000
     pretrain_step_size_scale: 2
