@@ -6,7 +6,7 @@ step_sizes: [2.5e-4]
 teacher_restarts: 0
 tasks:
   mountain_car: {episodes: 220, pretrain_episodes: 80}
-  acrobot: {episodes: 130, pretrain_episodes: 80, step_size_scale: 4}
+  acrobot: {episodes: 200, pretrain_episodes: 80, step_size_scale: 4}
   empty: {episodes: 200, pretrain_episodes: 250}
   door_key: {episodes: 500, pretrain_episodes: 150}
   others: {episodes: 150, pretrain_episodes: 100}
