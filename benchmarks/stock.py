@@ -44,7 +44,7 @@ def make(work: Workload) -> gym.Env:
     if work.frozen is None:
         return env
 
-    encoder, frozen = Network(work.encoder).load(work.frozen.weights), work.frozen
+    encoder, frozen = Network.of(work.encoder, work.frozen.weights), work.frozen
 
     @torch.no_grad()
     def features(observation):
