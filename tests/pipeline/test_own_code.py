@@ -116,7 +116,15 @@ def test_an_environment_that_cannot_work_stops_all_training(habits):
     assert not habits.manifests()
 
 
-def test_a_repeated_key_is_refused_in_either_file(tiny):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("seeds: 1\nseeds: 2", "seeds is given twice"),
+        ("seeds: [1", "while parsing"),
+        ("options: {x: &a {k: *a}}", "a value contains itself"),
+    ],
+)
+def test_an_unreadable_config_is_refused_by_name_before_snakemake_fails_on_it(tiny, text, cause):
     for name, options in ("mine.yaml", ["--configfile", "mine.yaml"]), ("config.yaml", []):
-        (tiny.folder / name).write_text("seeds: 1\nseeds: 2")
-        assert f"{name}: seeds is given twice" in tiny.snakemake(FIG2, *options, ok=False)
+        (tiny.folder / name).write_text(text)
+        assert f"{name}: {cause}" in tiny.snakemake(FIG2, *options, ok=False)

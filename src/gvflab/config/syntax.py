@@ -58,6 +58,16 @@ def readable(*candidates: str) -> str:
     return path
 
 
+def check_command_line() -> None:
+    """For a profile, which is all that Snakemake reads before the files of ``--configfile``."""
+    option = ""
+    for word in sys.argv[1:]:
+        if word.startswith("-"):
+            option, _, word = word.partition("=")
+        if word and option.startswith("--configfile"):
+            readable(word)
+
+
 def read_text(text: str) -> Any:
     try:
         loader = _Loader(text)
