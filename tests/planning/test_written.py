@@ -70,6 +70,7 @@ BOMB = "options:\n  own:\n    k0: &k0 [1]\n" + "".join(
         (BOMB, "over 100,000 values"),
         ("seeds: [1", "line 1"),
         ("- seeds", "must be a mapping"),
+        ("", "must be a mapping"),
         ("labels: {a: \udce9}", "utf-8"),
     ],
 )

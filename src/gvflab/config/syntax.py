@@ -40,11 +40,11 @@ def read_file(path: Path) -> dict[str, Any]:
         text = path.read_text(encoding="utf-8-sig")
         # JSON is YAML, but for its tabs.
         config = read_text(json.dumps(json.loads(text)) if path.suffix == ".json" else text)
-        if not isinstance(config, dict | None):
+        if not isinstance(config, dict):
             raise ValueError("it must be a mapping, such as `seeds: 5`")
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot read the config {path}: {error}") from None
-    return config or {}
+    return config
 
 
 def readable(*candidates: str) -> str:
