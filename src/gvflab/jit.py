@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -90,12 +89,13 @@ def _keep_in(folder: Path, compiled: Any) -> None:
 def _load_or_compile(compiled: Any, types: tuple[Any, ...]) -> None:
     # Numba's public way to load first imports its whole compiler and SciPy: 0.3 s of every job.
     rtsys.initialize(compiled.targetctx)
-    kept = isinstance(compiled._cache, _Cache)
-    if kept and (stored := compiled._cache._load_overload(types, compiled.targetctx)):
+    if not isinstance(compiled._cache, _Cache):
+        compiled.compile(types)
+    elif stored := compiled._cache._load_overload(types, compiled.targetctx):
         compiled.add_overload(stored)
     else:
-        with Path(f"{compiled.stats.cache_path}/lock" if kept else os.devnull).open("a") as lock:
+        with Path(compiled.stats.cache_path, "lock").open("a") as lock:
             with suppress(OSError):  # Where there are no locks, jobs only compile side by side.
-                fcntl.flock(lock, fcntl.LOCK_EX if kept else fcntl.LOCK_UN)
+                fcntl.flock(lock, fcntl.LOCK_EX)
             compiled.compile(types)
     compiled.disable_compile()

@@ -10,7 +10,7 @@ from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import contrast, mean_difference
 from gvflab.identity import Identity
 
-NAMES: tuple[str, ...] = (
+NAMES = (
     "environment",
     "cumulant",
     "policy",
@@ -18,8 +18,9 @@ NAMES: tuple[str, ...] = (
     "against",
     "against_variant",
     "metric",
+    "condition",
+    "against_condition",
 )
-NAMES += ("condition", "against_condition")
 NUMBERS = ("score", "against_score", "difference", "low", "high", "improvement", "p_value")
 NUMBERS_OF_MEANS = ("mean_difference", "mean_low", "mean_high")
 SCHEMA = {

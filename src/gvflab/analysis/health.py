@@ -61,7 +61,8 @@ def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool
         name = curve.identity.condition
         failed, runs = results.not_learned(curve), len(curve.seeds)
         yield _few(failed, runs), f"{runs - failed} of {runs} {name} runs ended having learned"
-        last, best = curve.tenths[-1], (min if curve.lower_is_better else max)(curve.tenths)
+        tenths = curve.tenths
+        last, best = tenths[-1], (min if curve.lower_is_better else max)(tenths)
         finding = f"{name} scored {last:.4g} in its last tenth, and {best:.4g} in its best"
         yield abs(last - best) <= RELAPSE * abs(best), finding
 

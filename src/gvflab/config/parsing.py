@@ -47,8 +47,9 @@ def _explain(problem: ErrorDetails) -> str:
             "tasks": TaskSettings,
             "plinko": Plinko,
             "cartpole": CartPole,
+            "combination": Combination,
+            "task_defaults": TaskDefaults,
         }
-        models |= {"combination": Combination, "task_defaults": TaskDefaults}
         model = PlinkoSweep if where[1:-1] == ("sweep",) else models.get(where[0], Config)
         model = Judge if model is TaskSettings and len(where) == 4 else model
         known = [field.alias or name for name, field in model.model_fields.items()]
