@@ -31,6 +31,7 @@ def forget(study, pattern):
 def test_a_run_killed_again_and_again_resumes_to_the_same_bits(study, small):
     forget(study, "*/mountain_car.main_task*")
     for delay in (0, 0.13, 0.3):
+        forget(study, "run/empty.random*")  # However far the last run got, this one has work.
         before, run = study.manifests(), study.start(FIG2)
         wait_for(run, lambda before=before: len(study.manifests()) > len(before))
         time.sleep(delay)
