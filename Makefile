@@ -39,4 +39,5 @@ lint: $(READY)
 benchmark: $(READY)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[peers]'
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/jobs.py
 	$(BIN)/python benchmarks/scale.py

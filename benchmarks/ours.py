@@ -11,6 +11,7 @@ from gvflab.auxiliary.control import Task, q_learning
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.freezing import Centring, Encoded, Probe, probe_features
 from gvflab.auxiliary.freezing import Frozen as Encoder
+from gvflab.auxiliary.lessons import Auxiliary
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.random import Random
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
@@ -37,9 +38,10 @@ def environment(work: Workload):
 
 def _pretrain(work: Workload, steps: int, seed: int):
     world, policy = environment(work), Greedy if work.kind == "greedy" else Random
-    budget = Pretraining(work.discounts, work.step_limit, steps=steps)
+    task = Auxiliary(policy, partial(NextObservation, crop=8), work.discounts)
+    budget = Pretraining(work.step_limit, steps=steps)
     agent, rng = agent_of(work.encoder), stream("benchmark", seed)
-    return pretrain(world, policy, NextObservation(world, crop=8), agent, budget, rng).learner
+    return pretrain(world, task, agent, budget, rng).learner
 
 
 def freeze(work: Workload, norm: float) -> Frozen:
@@ -62,7 +64,7 @@ def measure(work: Workload, seed: int) -> float:
         world, agent = environment(work), agent_of(replace(work.encoder, head=HEAD))
         if frozen := work.frozen:
             encode = BACKEND.function(work.encoder, frozen.weights)
-            world = Encoded(world, Encoder(encode, frozen.centring), frozen.norm)
+            world = Encoded(world, Encoder(encode, frozen.centring, frozen.weights), frozen.norm)
             agent = agent_of(Architecture(world.shape, head=HEAD), resting=world.resting)
         task, rng = (
             Task(work.discounts[0], work.step_limit, STEPS, "steps"),

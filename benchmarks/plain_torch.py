@@ -18,6 +18,8 @@ from workloads import (
     timer,
 )
 
+JOINT_GVFS = 12
+
 
 def sequential(layers):
     modules = []
@@ -31,48 +33,103 @@ def sequential(layers):
     return nn.Sequential(*modules)
 
 
+class Centred(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.register_buffer("shift", torch.full((width,), 0.1))
+
+    def forward(self, x):
+        return (x - self.shift) * 2.0
+
+
+def modules_of(work: Workload):
+    """The encoder, its head, and a second head if the variant has one."""
+    layers, features = work.network.layers(), work.encoder.dense[-1]
+    parts = {
+        name: sequential([layer for layer in layers if layer.name.startswith(name)])
+        for name in ("encoder", "head")
+    }
+    if work.variant == "fine-tuning":
+        parts["encoder"].append(Centred(features))
+    if work.variant == "own encoder":
+        parts["encoder"] = nn.Sequential(nn.Linear(*work.encoder.input, features), nn.Tanh())
+    if work.variant == "joint":
+        parts["gvfs"] = nn.Linear(features, work.actions * JOINT_GVFS)
+    return nn.ModuleDict(parts)
+
+
 def train(work: Workload):
-    env, rng = stock.make(work), np.random.default_rng(0)
-    online = sequential(work.network.layers())
+    env, rng, variant = stock.make(work), np.random.default_rng(0), work.variant
+    online = modules_of(work)
     target = copy.deepcopy(online)
-    optimiser = torch.optim.RMSprop(online.parameters(), lr=STEP_SIZE)
+    optimiser = (torch.optim.Adam if variant == "Adam" else torch.optim.RMSprop)(
+        online.parameters(), lr=STEP_SIZE
+    )
     discounts = torch.tensor(work.discounts).repeat_interleave(work.signals)
     states, next_states = np.zeros((2, CAPACITY, *work.network.input), np.float32)
     actions, continues = np.zeros(CAPACITY, np.int64), np.zeros((CAPACITY, 1), np.float32)
     cumulants = np.zeros((CAPACITY, work.gvfs), np.float32)
 
-    def q(network, observations):
+    def encode(network, observations):
         x = torch.from_numpy(observations)
-        return network(x.movedim(-1, 1) if x.ndim == 4 else x).view(len(x), work.heads, -1)
+        return network.encoder(x.movedim(-1, 1) if x.ndim == 4 else x)
+
+    def q(head, features):
+        return head(features).view(len(features), work.heads, -1)
 
     def sense(x):
         return x[:2] if x.ndim == 1 else x[8:32, 8:32].reshape(6, 4, 6, 12).mean((1, 3)).ravel()
 
-    state, episode = env.reset(seed=0)[0], 0
+    def loss_of(b):
+        features = encode(online, states[b])
+        if variant == "own objective":  # The head serves as a decoder.
+            return nn.functional.mse_loss(online.head(features), torch.from_numpy(states[b]))
+        taken, goes_on = (
+            (torch.arange(BATCH), torch.from_numpy(actions[b])),
+            torch.from_numpy(continues[b]),
+        )
+        with torch.no_grad():
+            ahead = encode(target, next_states[b])
+            if variant == "Double Q":
+                best = q(online.head, encode(online, next_states[b])).argmax(1, keepdim=True)
+                future = q(target.head, ahead).gather(1, best)[:, 0]
+            else:
+                future = (torch.mean if variant == "off-policy" else torch.amax)(
+                    q(target.head, ahead), 1
+                )
+            goal = torch.from_numpy(cumulants[b]) + discounts * goes_on * future
+        loss = nn.functional.mse_loss(q(online.head, features)[taken], goal)
+        if variant == "joint":
+            with torch.no_grad():
+                signals = torch.from_numpy(next_states[b]).repeat(1, JOINT_GVFS // 2)
+                goal = signals + 0.9 * goes_on * q(target.gvfs, ahead).amax(1)
+            loss = loss + nn.functional.mse_loss(q(online.gvfs, features)[taken], goal)
+        return loss
+
+    state, episode, first = env.reset(seed=0)[0], 0, True
     for step in count():
         if work.kind == "random" or rng.random() < EPSILON:
             action = int(rng.integers(work.actions))
         else:
             with torch.no_grad():
-                action = int(q(online, state[None])[0, :, episode % work.gvfs].argmax())
+                values = q(online.head, encode(online, state[None]))
+                action = int(values[0, :, episode % work.gvfs].argmax())
         next_state, reward, terminal, truncated, _ = env.step(action)
         i = step % CAPACITY
-        states[i], next_states[i], continues[i] = state, next_state, not terminal
-        actions[i] = action % work.heads
+        if variant == "backward":
+            states[i], next_states[i], continues[i] = next_state, state, not first
+        else:
+            states[i], next_states[i], continues[i] = state, next_state, not terminal
+        actions[i], first = action % work.heads, terminal or truncated
         signal = np.tile(sense(next_state), len(work.discounts)) if work.pretraining else reward
         cumulants[i], state = signal, next_state
         if terminal or truncated:
             state, episode = env.reset()[0], episode + 1
         if step + 1 >= BATCH:
-            b = rng.integers(min(step + 1, CAPACITY), size=BATCH)
-            with torch.no_grad():
-                future = torch.from_numpy(continues[b]) * q(target, next_states[b]).amax(1)
-                goal = torch.from_numpy(cumulants[b]) + discounts * future
-            taken = q(online, states[b])[torch.arange(BATCH), torch.from_numpy(actions[b])]
             optimiser.zero_grad()
-            nn.functional.mse_loss(taken, goal).backward()
+            loss_of(rng.integers(min(step + 1, CAPACITY), size=BATCH)).backward()
             optimiser.step()
-            if step % TARGET_PERIOD == 0:
+            if step % TARGET_PERIOD == 0 and variant != "own objective":
                 with torch.no_grad():
                     for old, new in zip(target.parameters(), online.parameters(), strict=True):
                         old.lerp_(new, TARGET_SHARE)

@@ -7,11 +7,13 @@ Peers that are not installed are left out: `pip install '.[peers]'`.
 
 import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from math import prod
+from multiprocessing import get_context
 from statistics import median
 from time import process_time
 
@@ -27,6 +29,7 @@ from workloads import BATCH, CONFIG, Workload
 from gvflab.environments.door_key import DoorKey
 from gvflab.environments.enumeration import tabulate
 from gvflab.learners.architecture import Architecture
+from gvflab.learners.compiled.vector import LANES
 from gvflab.store.provenance import cpu
 
 PEERS = {
@@ -34,6 +37,7 @@ PEERS = {
     "SB3": ("stable_baselines3", "sb3_dqn"),
     "JAX": ("jax", "jax_dqn"),
 }
+AVX2 = {"NUMBA_CPU_NAME": "znver3", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2"}
 TITLES = {
     "frozen": "main task, frozen encoder",
     "scratch": "main task, end to end",
@@ -74,17 +78,20 @@ def dense_operations(work: Workload) -> int:
 
 def main(rounds: int = 3) -> None:
     peers = {name: import_module(own) for name, (needs, own) in PEERS.items() if find_spec(needs)}
-    rate = sgemm_rate()
+    rate, columns = sgemm_rate(), [*peers, *["gvflab, AVX2 only"] * (LANES == 16)]
+    os.environ.update(AVX2)  # Too late for this process, but not for its worker.
+    narrow = ProcessPoolExecutor(1, get_context("spawn"))
     print(f"{cpu()}; sgemm {rate / 1e9:.0f} GFLOP/s. Median µs a step over {rounds} rounds.\n")
-    print("| " + " | ".join(["environment", "work", "gvflab", *peers, "dense floor"]) + " |")
-    print("|---" * (4 + len(peers)) + "|")
+    print("| " + " | ".join(["environment", "work", "gvflab", *columns, "dense floor"]) + " |")
+    print("|---" * (4 + len(columns)) + "|")
     for work in workloads():
         timers = [peer.prepare(work) for peer in peers.values()]
         # Taking turns spreads any drift in the machine's speed over all of them.
-        times = [
-            [timer and timer() * 1e6 for timer in (partial(ours.measure, work, seed), *timers)]
-            for seed in range(rounds)
-        ]
+        times = []
+        for seed in range(rounds):
+            seconds = [timer and timer() for timer in (partial(ours.measure, work, seed), *timers)]
+            seconds += [narrow.submit(ours.measure, work, seed).result()] if LANES == 16 else []
+            times.append([each and each * 1e6 for each in seconds])
         own, *others = (column[0] and median(column) for column in zip(*times, strict=True))
         cells = [f"{other:,.0f} ({other / own:.1f}×)" if other else "n/a" for other in others]
         floor = dense_operations(work) / rate * 1e6

@@ -1,4 +1,4 @@
-"""Planning time and aggregation memory for the whole study, at 30 seeds and at 300.
+"""The commands' time and the tables' memory for the whole study, at 30 seeds and at 300.
 
     python benchmarks/scale.py
 
@@ -25,15 +25,18 @@ from gvflab.store.artifacts import Store
 from gvflab.store.recipe import with_ancestors
 
 TARGETS = ["figures/fig2.html", "tables/curves.parquet", "tables/claims.parquet"]
+COMMANDS = [["status"], ["compare", "greedy", "random"], ["audit", "results/figures/fig2.html"]]
 FACTS = {"step_size": 1e-3, "score": 1.0, "chance": None, "solved": True, "steps": 1}
 FACTS["sweep"] = [{"step_size": size, "score": 1.0} for size in (1e-4, 1e-3)]
 
 
-def snakemake(*arguments: str) -> float:
-    """Processor seconds."""
+def timed(*command: str) -> str:
+    """The command's processor seconds."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "snakemake", *arguments], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    subprocess.run(
+        [Path(sys.executable).with_name(command[0]), *command[1:]], check=True, capture_output=True
+    )
+    return f"{sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]):.1f} s"
 
 
 def fill(store: Store, plan: Plan) -> None:
@@ -57,15 +60,26 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             init(Path())
             config = ["--config", f"seeds={seeds}"]
-            print(f"{seeds} seeds: dry run {snakemake('-n', *config):.1f} s", flush=True)
+            print(f"{seeds} seeds\n  dry run, nothing built: {timed('snakemake', '-n', *config)}")
+            print(f"  why: {timed('gvflab', 'why', *config)}", flush=True)
             fill(Store(STORE), Plan(parse({"seeds": seeds, "studies": "auxiliary"})))
-            targets = [f"results/{target}" for target in TARGETS]
-            snakemake(*targets, "-j1", *config, "studies=auxiliary")
+            build = [
+                "snakemake",
+                *(f"results/{each}" for each in TARGETS),
+                "-j1",
+                *config,
+                "studies=auxiliary",
+            ]
+            timed(*build)
+            print(f"  dry run, all built: {timed(*build, '-n')}")
+            for words in COMMANDS:
+                print(f"  {words[0]}: {timed('gvflab', *words)}", flush=True)
             store = Store(STORE)
             for id in store.ids():
                 cost = store.open(id).manifest["provenance"]
                 if "peak_memory_mb" in cost:
                     print(f"  {id}: {cost['peak_memory_mb']} MB, {cost['seconds']:.1f} s")
+    print(f"Drawing the reference again: {timed('gvflab', 'redraw', 'reference')}")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ def make(work: Workload) -> gym.Env:
         env = gym.wrappers.RescaleObservation(env, np.float32(-1), np.float32(1))
     elif work.environment == "acrobot":
         env = AcrobotAngles(gym.make("Acrobot-v1", max_episode_steps=work.step_limit))
+    elif work.environment != "door_key":
+        env = gym.make(work.environment)
     else:
         grid = gym.make("MiniGrid-DoorKey-5x5-v0", max_steps=work.step_limit)
         env = TransformObservation(

@@ -12,10 +12,9 @@ from gvflab.config.parsing import parse
 from gvflab.environments.tabulated import Table
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Learning
-from gvflab.plan.auxiliary import LEARNING
 
 CONFIG, STEP_SIZE = parse({}), 5e-4
-RULE = Learning(STEP_SIZE, **CONFIG.model_dump(include={*LEARNING, "target_lag"}))
+RULE = Learning(STEP_SIZE, **CONFIG.learning)
 BATCH, CAPACITY, EPSILON, HEAD = (
     RULE.batch_size,
     RULE.replay_capacity,
@@ -54,6 +53,8 @@ class Workload:
     signals: int = 1
     frozen: Frozen | None = None
     table: Table | None = None
+    variant: str | None = None
+    """Such as joint or adam. Only the plain PyTorch loop knows these."""
 
     @property
     def pretraining(self) -> bool:
@@ -65,7 +66,7 @@ class Workload:
 
     @property
     def heads(self) -> int:
-        return 1 if self.kind == "random" else self.actions
+        return 1 if self.kind == "random" and self.variant != "off-policy" else self.actions
 
     @property
     def network(self) -> Architecture:

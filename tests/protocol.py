@@ -6,17 +6,15 @@ from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.control import Task
 from gvflab.config.parsing import parse
 from gvflab.learners.learner import Learning
-from gvflab.plan.auxiliary import LEARNING
 from gvflab.predecessor import control, prediction
-from gvflab.stages.plinko import parameters_of
+from gvflab.stages.board import parameters_of
 
 CONFIG = parse({})
 steps_task = partial(Task, metric="steps")
 
 
 def learning(step_size=5e-4, **changes):
-    defaults = {name: getattr(CONFIG, name) for name in (*LEARNING, "target_lag")}
-    return Learning(step_size, **defaults | changes)
+    return Learning(step_size, **CONFIG.learning | changes)
 
 
 def agent_of(backend, architecture, settings=None, epsilon=CONFIG.epsilon, resting=None):

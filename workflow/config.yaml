@@ -10,15 +10,24 @@ policies: [random, sticky, main_task, greedy]           # [paper]
 cumulants: [observation, difference]                    # [paper] Figures 2 and 3.
 baselines: [scratch, untrained]          # End to end; and a frozen random encoder.
 controls: [equal_steps, action_values]   # For controls.html and the report.
+objectives: []  # Your own losses; each stands beside the cumulants.
+conditions: {}  # Named bundles of settings, each a curve in conditions.html.
 encoders: []  # Your own files; each adds a curve for every condition.
 options: {}   # Keyword arguments for your files' classes, by name.
 files: []     # Data that your code reads in a way that gvflab cannot see.
 labels: {}    # The text that figures show for a name.
 sweep: {}     # A list of values for each swept setting.
+cross_sweep: false  # Or true, for every combination of them.
+figure: {title: null, width: null, height: null, colours: {}, x_axis: episodes}
+
+transfer: frozen        # [paper] Or: fine_tune, joint.
+auxiliary_weight: 1     # Of the auxiliary loss, under joint.
+behaviour: null         # [paper] Or the policy that collects the data, off-policy.
+gvf_direction: forward  # [paper] Or backward.
 
 seeds: 30              # [paper]
-seeds_per_encoder: 3   # 30 gives the paper's one encoder for all seeds, and no verdicts.
-stream: null           # Any text gives the reported runs fresh random numbers.
+seeds_per_encoder: 2   # 30 gives the paper's one encoder for all seeds, and no verdicts.
+stream: reference-2    # Any other text gives the reported runs fresh random numbers.
 confidence: 0.95       # The level of every interval.
 
 # Each condition picks a pre-training step size, and then a main-task one. List one to skip that.
@@ -35,8 +44,11 @@ replay_capacity: 10000
 target_lag: 15       # The target is an average over about this many updates,
 target_period: null  # or else a hard copy this often.
 epsilon: 0.1
+double_q: false
+optimiser: rmsprop   # Or adam.
 rmsprop_decay: 0.99
 rmsprop_epsilon: 1.0e-8
+main_task_learning: {}  # Any of this paragraph's settings, for phase 2 alone.
 
 head: [100, 100]   # [paper] The main task's hidden layers.
 stickiness: 0.9    # [paper]
@@ -87,6 +99,7 @@ task_defaults:
     stream: null
     step_size_scale: 1
     tuning_episodes: null
+    pretrain_on: null
     pretrain_episodes: 500
     pretrain_steps: null
     pretrain_step_limit: 500
@@ -129,12 +142,17 @@ plinko:
     lambda: [0.5, 0.9, 1]
     gamma: [0.5, 0.9, 1]
 
+chains: {}  # Your own finite processes, studied as Plinko is.
+
 cartpole:
+  environment: null   # Or any other with vector observations.
+  reward_scale: 0.01  # Of the learner's rewards. At a gamma of 0.99, CartPole's values are then below 1.
   seeds: 30
   episodes: 500
   tuning_seeds: 10
   alphas: [0.7, 1, 1.4, 2, 2.8, 4]  # Each method picks one.
   beta: 0.1
+  other_betas: [0.01, 0.5]  # The paper gives none, so its claim is judged at these too.
   lambda: 0.9
   gamma: 0.99
   epsilon: 0.05
@@ -142,7 +160,7 @@ cartpole:
 
 # TD(λ) against TD-PF on Door & Key's frozen features.
 combination:
-  episodes: 200
+  episodes: 1000
   alphas: [0.003, 0.01, 0.03, 0.1, 0.3, 1]  # Each method picks one, for each condition.
   beta: 0.1
   lambda: 0.9

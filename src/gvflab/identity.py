@@ -1,6 +1,13 @@
 """What tells one curve from another, in the planner, in the tables and in the figures."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
+
+AND = "; "
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), default=str, ensure_ascii=False)
 
 
 class Identity(NamedTuple):
@@ -8,31 +15,56 @@ class Identity(NamedTuple):
     policy: str
     """Or a baseline."""
     cumulant: str | None = None
+    """Or an objective that stands in its place."""
     control: str | None = None
     own_encoder: str | None = None
     swept_setting: str | None = None
+    """Those of a crossed sweep are joined by semicolons,"""
     swept_value: str | None = None
-    """As JSON."""
+    """and their values are then a list. As JSON."""
+    named: str | None = None
+    """Its name in the config's `conditions`."""
+
+    @property
+    def swept_values(self) -> dict[str, str]:
+        """As JSON, by setting."""
+        if not (self.swept_setting and self.swept_value):
+            return {}
+        settings = self.swept_setting.split(AND)
+        values = map(compact, json.loads(self.swept_value)) if settings[1:] else [self.swept_value]
+        return dict(zip(settings, values, strict=True))
 
     @property
     def swept(self) -> str | None:
-        return self.swept_setting and f"{self.swept_setting}={self.swept_value}"
+        return AND.join(map("=".join, self.swept_values.items())) or None
+
+    @property
+    def unswept(self) -> "Identity":
+        return self._replace(swept_setting=None, swept_value=None)
 
     @property
     def is_main(self) -> bool:
-        """Neither a control nor part of a sweep."""
-        return not (self.control or self.swept_setting)
+        """Not a control, a named condition or part of a sweep."""
+        return not (self.control or self.swept_setting or self.named)
+
+    @property
+    def is_baseline(self) -> bool:
+        return not (self.cumulant or self.named)
 
     @property
     def variant(self) -> str | None:
         """A label for people: nothing parses it."""
         own = self.own_encoder and f"encoder={self.own_encoder}"
-        return "; ".join(filter(None, [self.control, own, self.swept])) or None
+        parts = [self.named] if self.named else [self.control, own]
+        return AND.join(filter(None, [*parts, self.swept])) or None
 
     @property
     def condition(self) -> str:
         """Tells an environment's curves apart."""
-        return "/".join(filter(None, [self.policy, self.cumulant, self.variant]))
+        parts = (
+            [self.named, self.swept] if self.named else [self.policy, self.cumulant, self.variant]
+        )
+        return "/".join(filter(None, parts))
 
     @property
     def name(self) -> str:

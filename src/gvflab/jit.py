@@ -24,8 +24,8 @@ def kernel(function: F) -> F:
 
 
 def inner(function: F, **options: bool) -> F:
-    """Like `kernel`, but for compiled callers only, which makes it quicker to compile."""
-    lean = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """Like `kernel`, but only for compiled callers and with no allocation: quicker to compile."""
+    lean = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, numba.njit(error_model="numpy", **lean, **options)(function))
 
 

@@ -1,18 +1,15 @@
-"""Each claim, on synthetic data in which it is true, false and undecidable."""
+"""The auxiliary-task paper's claims, on made-up scores for which the truth is known."""
 
-import io
+import re
+from math import sqrt
 
 import numpy as np
-import polars as pl
 import pytest
-from protocol import CONFIG
+from scipy import stats
 
-from gvflab.analysis import auxiliary_claims, predecessor_claims
-from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES, claims
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.results import Results
-from gvflab.analysis.statistics import contrast
-from gvflab.analysis.verdicts import Statement, judge
+from gvflab.analysis.improvement import mean_improvement
 from gvflab.identity import Identity
 
 # The conditions that do better than the rest, in a world where the claim is true.
@@ -27,10 +24,11 @@ WINNERS = {
     "A9": lambda e, c, p: c is not None and p != "main_task",
     "A10": lambda e, c, p: p == "greedy",
 }
-SPREAD = np.linspace(-1, 1, 10)
+SPREAD = np.linspace(-1, 1, 15)
+FOUND = ("reproduced", "partly reproduced")
 
 
-def verdicts(claim, score, environments=ALL):
+def judged(score, environments=ALL, metric="steps"):
     curves = {}
     conditions = [(p, c) for p in POLICIES for c in CUMULANTS] + [(b, None) for b in BASELINES]
     for environment in environments:
@@ -41,100 +39,107 @@ def verdicts(claim, score, environments=ALL):
             )
             blocks = np.arange(len(values))
             curves[identity] = Curve(
-                identity, "steps", values[:, None], blocks, blocks, blocks < 0, []
+                identity, metric, values[:, None], blocks, blocks, blocks < 0, []
             )
-    return [
-        row["verdict"] for row in auxiliary_claims.verdicts(curves, 0.95) if row["claim"] == claim
-    ]
+    return {claim.name: claim for claim in claims(curves)}
 
 
 @pytest.mark.parametrize("claim", WINNERS)
 @pytest.mark.parametrize(
-    ("gain", "noise", "expected"),
-    [
-        (30, 5, "supported"),
-        (-30, 5, "contradicted"),
-        (0, 5, "contradicted"),
-        (5, 60, "inconclusive"),
-    ],
+    ("gain", "expected"), [(30, "reproduced"), (-30, "not reproduced"), (0.5, "undecided")]
 )
-def test_claims_that_some_beat_others(claim, gain, noise, expected):
-    found = verdicts(claim, lambda *case: 100 - gain * WINNERS[claim](*case) + noise * SPREAD)
-    assert found == [expected] * (2 if claim in ("A1", "A5", "A7", "A8", "A10") else 1)
+def test_claims_that_some_beat_others(claim, gain, expected):
+    found = judged(lambda *case: 100 - gain * WINNERS[claim](*case) + 5 * SPREAD)[claim]
+    assert found.verdict == expected
+    row = found.row()
+    assert row["low"] <= row["effect"] + 1e-9 <= row["high"] + 2e-9
+    assert f"probability {row['effect']:.2f}" in row["why"]
+    assert {each["outcome"] for each in row["details"]} >= {
+        {30: "holds", -30: "fails", 0.5: "open"}[gain]
+    }
+
+
+def test_with_returns_higher_is_better():
+    found = judged(lambda *case: 30 * WINNERS["A2"](*case) + SPREAD, metric="return")["A2"]
+    assert (found.verdict, found.row()["details"][0]["outcome"]) == ("reproduced", "holds")
 
 
 @pytest.mark.parametrize(
     ("gap", "noise", "expected"),
-    [(0, 5, "supported"), (50, 5, "contradicted"), (0, 60, "inconclusive")],
+    [(0, 5, "reproduced"), (50, 5, "not reproduced"), (0, 60, "undecided")],
 )
 def test_the_claim_of_equality(gap, noise, expected):
     rank = {name: n for n, name in enumerate(POLICIES)}
-    assert verdicts("A3", lambda e, c, p: 100 + gap * rank.get(p, 0) + noise * SPREAD) == [expected]
+    assert (
+        judged(lambda e, c, p: 100 + gap * rank.get(p, 0) + noise * SPREAD)["A3"].verdict
+        == expected
+    )
 
 
-def test_part_of_the_study_or_one_block_supports_nothing():
+def test_partly_names_where_it_is_not_and_baselines_may_disagree():
+    def mostly(environment, cumulant, policy):
+        wrong = environment == "empty" or (environment, policy) == ("acrobot", "sticky")
+        return SPREAD + (cumulant is not None) * (0.2 if wrong else -5)
+
+    found = judged(mostly)["A1"]
+    assert found.verdict == "partly reproduced"
+    assert "on Acrobot (sticky) and on Empty (random, sticky, main_task, greedy)" in found.why
+    assert (
+        judged(lambda e, c, p: SPREAD + {"scratch": 5, "untrained": -5}.get(p, 0))["A1"].verdict
+        == "depends on the reading"
+    )
+
+
+def test_too_little_decides_nothing():
     def score(*case):
         return 100 - 30 * WINNERS["A1"](*case) + SPREAD
 
-    assert verdicts("A1", score, ALL[:2]) == ["inconclusive"] * 2
-    assert verdicts("A1", score, ALL[:3]) == ["supported"] * 2
-    assert verdicts("A1", lambda *case: score(*case)[:1]) == ["untested"] * 2
+    assert judged(score, ALL[:3])["A1"].verdict == "undecided"
+    assert judged(score, ALL[:3])["A4"].verdict == "untested"
+    assert judged(lambda *case: score(*case)[:4])["A1"].verdict == "undecided"
+    assert judged(lambda *case: score(*case)[:5])["A1"].verdict == "reproduced"
 
 
-def test_holm_applies_within_a_claim():
-    weak = contrast(SPREAD, SPREAD + 0.75, True, 0.95)
-    assert 0.025 < weak.p_value < 0.05
-    assert judge([Statement("", "beats", weak)])["verdict"] == "supported"
-    assert judge([Statement("", "beats", weak)] * 2)["verdict"] == "inconclusive"
+def test_the_encoders_that_it_asks_for_would_decide():
+    def at(blocks):
+        return judged(lambda *case: np.linspace(-1, 1, blocks) - 0.25 * WINNERS["A4"](*case))["A4"]
+
+    needed = int(re.search(r"about (\d+) encoders", at(15).why)[1])
+    assert (at(round(0.7 * needed)).verdict, at(round(1.3 * needed)).verdict) == (
+        "undecided",
+        "reproduced",
+    )
 
 
-def test_equal_conditions_with_failing_blocks_are_seldom_called_different():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(150, 15, (3000, 2, 10)) + 850 * (rng.random((3000, 2, 10)) < 0.1)
-    called = np.mean([contrast(x, y, True, 0.95).p_value < 0.05 for x, y in scores])
-    assert 0.025 < called <= 0.055
+@pytest.mark.parametrize("blocks", range(5, 16))
+def test_with_equal_conditions_at_most_one_study_in_twenty_finds_anything(blocks):
+    rng, studies, false = np.random.default_rng(blocks), 200 if blocks in (5, 15) else 60, 0
+
+    def failing(*_):
+        return np.where(rng.random(blocks) < 0.1, 1000, rng.normal(150, 15, blocks))
+
+    for _ in range(studies):
+        false += any(
+            claim.verdict in FOUND for name, claim in judged(failing).items() if name != "A3"
+        )
+    assert false <= 0.05 * studies
 
 
-def parquet(rows):
-    pl.DataFrame(rows).write_parquet(sink := io.BytesIO())
-    return sink.getvalue()
+def test_an_improvement_of_three_in_four_is_found_nine_times_in_ten():
+    rng, shift = np.random.default_rng(0), sqrt(2) * stats.norm.ppf(0.75)
+    found = [judged(lambda e, c, p: rng.normal(-shift * bool(c), 1, 15))["A1"] for _ in range(100)]
+    assert np.mean([claim.readings[0].effect.value for claim in found]) == pytest.approx(
+        0.75, abs=0.01
+    )
+    assert sum(claim.verdict == "reproduced" for claim in found) >= 90
 
 
-def predecessor_verdicts(effect, noise):
-    """With a positive effect the paper is right about everything."""
-    config, runs, rng = CONFIG, [], np.random.default_rng(0)
-    for point in config.plinko.points:
-        for method in ("td_lambda", "td_pr_listed", "td_pr_derived", "td_pf"):
-            for seed, jitter in enumerate(noise * rng.permutation(np.linspace(-1, 1, 30))):
-                gain = effect * method.startswith("td_pr")
-                early = gain if point["beta"] == 0.01 else -gain
-                errors = {"late": 1 - gain + jitter, "early": 1 + early + jitter}
-                errors["area"] = 1 - min(gain, 0) + jitter
-                distance = 0.5 if effect < 0 else 0.05
-                runs.append(
-                    point
-                    | errors
-                    | {"method": method, "seed": seed, "successor_distance": distance}
-                )
-    trials = {
-        "method": ["td_pr_listed", "td_pr_derived"],
-        "first_episode_gap": [-min(effect, 0.0)] * 2,
-    }
-    cartpole = [
-        {"method": method, "seed": seed, "episode": 1, "return": 1 + gain + jitter}
-        | {"diverged": False, "artifact": ""}
-        for method, gain in (("predecessor_features", effect), ("expected_trace", 0))
-        for seed, jitter in enumerate(noise * np.linspace(-1, 1, 30))
-    ]
-    tables = {"plinko_summary": runs, "plinko_trials": trials, "cartpole": cartpole}
-    results = Results({name: parquet(rows) for name, rows in tables.items()}, config.resolved())
-    return {(row["claim"], row["verdict"]) for row in predecessor_claims.verdicts(results)}
-
-
-def test_the_predecessor_claims():
-    claims = ["P1", "P2", "P3", "P4", "P5"]
-    assert predecessor_verdicts(0.5, 0.01) == {(claim, "supported") for claim in claims}
-    assert predecessor_verdicts(-0.5, 0.01) == {(claim, "contradicted") for claim in claims}
-    # P1 is about one exact computation, so noise cannot leave it open.
-    undecided = {(claim, "inconclusive") for claim in claims[1:]}
-    assert predecessor_verdicts(0.0, 0.9) == undecided | {("P1", "supported")}
+def test_the_effects_interval_covers_the_truth():
+    rng, pairs, truth = (
+        np.random.default_rng(0),
+        [(0, 3), (1, 3), (2, 3)],
+        stats.norm.cdf(0.5 / sqrt(2)),
+    )
+    samples = rng.normal(size=(400, 4, 15)) + np.c_[[0, 0, 0, 0.5]]
+    found = [mean_improvement(dict(enumerate(sample)), pairs, 0.9) for sample in samples]
+    assert 0.88 < np.mean([each.low < truth < each.high for each in found]) < 0.97

@@ -11,7 +11,7 @@ from gvflab.environments.enumeration import tabulate
 from gvflab.environments.environment import play
 from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Tabulated
-from gvflab.predecessor.on_features import Evaluation, near_optimal_chain, with_bias
+from gvflab.predecessor.on_features import METHODS, Evaluation, near_optimal_chain, with_bias
 
 
 @pytest.fixture(scope="module")
@@ -69,4 +69,16 @@ def test_the_chain_has_the_values_of_playing_its_policy(empty):
     for method in ("td_lambda", "td_pf"):
         alpha = evaluation.best_alpha(method, [1e-6, 0.05, 1e3], [trial])
         assert alpha == 0.05
-        assert evaluation.errors(method, alpha, *trial)[-1] < 0.06
+        assert evaluation.errors(evaluation.run(method, alpha, *trial))[-1] < 0.06
+
+
+def test_on_few_features_td_pf_settles_where_td_0_does_and_not_where_td_lambda_does(empty):
+    chain, rng = near_optimal_chain(empty, 0.9, 0.3), np.random.default_rng(0)
+    evaluation, features = Evaluation(chain, parameters(gamma=0.9)), with_bias(rng.random((32, 3)))
+    limits = {method: evaluation.fixed_point(method, features) for method in METHODS}
+    episodes = chain.sample(60_000, rng)
+    for method, other in ("td_lambda", "td_0"), ("td_0", "td_lambda"), ("td_pf", "td_lambda"):
+        run = evaluation.run(method, 0.003, features, episodes)
+        own, far = (evaluation.errors(run, limits[name])[-5000:].mean() for name in (method, other))
+        assert own < far / 3
+    assert evaluation.bias(limits["td_lambda"]) < evaluation.bias(limits["td_pf"])

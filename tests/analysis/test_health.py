@@ -26,7 +26,7 @@ def results_of(steps=LEARNING, solved=(), sweep=None, metric="steps", cumulant=N
         trials = [{"step_size": n, "score": score} for n, score in enumerate(sweep)]
         manifests["c"] = manifest("tuning", {"step_size": np.argmin(sweep), "sweep": trials})
         inputs["choice"] = ["c"]
-    manifests["r"] = manifest("run", {"chance": None, "step_limit": 100}, **inputs)
+    manifests["r"] = manifest("run", {"chance": -100, "step_limit": 100}, **inputs)
     seed, episode = np.indices(steps.shape).reshape(2, -1)
     rows = pl.DataFrame({"seed": seed, "episode": episode + 1, metric: steps.ravel()})
     names = {"environment": "e", "policy": "p", "cumulant": cumulant, "variant": None}
@@ -63,13 +63,18 @@ def test_one_run_in_ten_may_fail_and_the_end_may_be_a_quarter_worse(metric, sign
 
 def test_a_pretrained_condition_may_fail_but_proves_nothing():
     results = results_of(steps=0 * LEARNING + 100, cumulant="c")
-    assert health.summary(results) == "The agent is not checked, for want of a baseline, on e."
-    assert health.summary(results_of()) == "The agent is healthy on e."
+    assert (
+        health.summary(results, health.checks(results))
+        == "The agent is not checked, for want of a baseline, on e."
+    )
+    assert health.summary(results_of(), health.checks(results_of())) == "The agent is healthy on e."
 
 
 def test_one_teacher_in_ten_may_fail():
     assert not failures(solved=[False, *[True] * 9])
-    assert failures(solved=[False, *[True] * 8, None]) == ["8 of 9 teachers solved the task"]
+    assert failures(solved=[False, *[True] * 8, None]) == [
+        "8 of 9 teachers solved the task, counting those of tuning"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -83,5 +88,5 @@ def test_only_a_clear_winner_at_the_edge_counts_against_the_grid(sweep, beyond):
 def test_the_agent_with_hard_copies_was_not_healthy():
     results = saved(snapshots.load(ROOT / "snapshots/reference"))
     found = {(c.environment, c.finding) for c in health.checks(results) if not c.passed}
-    assert ("door_key", "4 of 12 teachers solved the task") in found
+    assert ("door_key", "4 of 12 teachers solved the task, counting those of tuning") in found
     assert ("empty", "23 of 30 untrained runs ended having learned") in found

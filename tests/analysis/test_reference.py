@@ -1,6 +1,5 @@
 """The snapshot that ships. It also stands for every snapshot of format 1 that users have stored."""
 
-from polars.testing import assert_frame_equal
 from studies import ROOT
 
 from gvflab.analysis.claims import claims
@@ -12,9 +11,11 @@ from gvflab.store import snapshots
 FOLDER = ROOT / "snapshots/reference"
 
 
-def test_it_opens_and_gives_the_verdicts_that_it_was_saved_with():
+def test_it_opens_and_what_it_lacks_is_untested():
     results = results_of(snapshots.load(FOLDER))
-    assert_frame_equal(claims(results), results.table("claims"))
+    verdicts = dict(claims(results).select("claim", "verdict").rows())
+    assert len(verdicts) == 15
+    assert [claim for claim in verdicts if verdicts[claim] == "untested"] == ["P1", "P4"]
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 

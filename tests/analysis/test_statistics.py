@@ -1,19 +1,21 @@
 """Intervals and tests, against SciPy, closed forms and simulation."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
+from gvflab.analysis.aggregate import interquartile_mean
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.smoothing import bin_centres, binned
+from gvflab.analysis.smoothing import bin_centres, binned, by_steps
 from gvflab.analysis.statistics import (
     between_share,
     contrast,
     half_width,
-    holm,
     mean_difference,
     rank_correlation,
 )
+from gvflab.analysis.typesetting import csv, tex
 from gvflab.identity import Identity
 
 
@@ -38,17 +40,39 @@ def test_the_last_bin_may_be_short():
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_the_interval_ends_where_the_rank_test_changes_its_mind(paired):
-    x, y = np.random.default_rng(1).normal(size=(2, 10))
+@pytest.mark.parametrize("size", [8, 15])
+def test_the_interval_ends_where_the_exact_test_changes_its_mind(paired, size):
+    x, y = np.random.default_rng(1).normal(size=(2, size))
     low, high = contrast(x, y, True, 0.95, paired).interval
 
     def p(shift):
-        if paired:
-            return stats.wilcoxon(x - shift, y, method="asymptotic", correction=True).pvalue
-        return stats.mannwhitneyu(x - shift, y, method="exact").pvalue
+        return (stats.wilcoxon if paired else stats.mannwhitneyu)(
+            x - shift, y, method="exact"
+        ).pvalue
 
     assert p(low - 1e-9) < 0.05 < p(low + 1e-9)
     assert p(high + 1e-9) < 0.05 < p(high - 1e-9)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("digits", [0, 9])
+def test_an_interval_agrees_with_its_test_with_and_without_ties(paired, digits):
+    samples = (np.random.default_rng(0).normal(size=(150, 2, 8)) + np.c_[[1, 0]]).round(digits)
+    found = [contrast(x, y, True, 0.95, paired) for x, y in samples]
+    rejected = [each.p_value <= 0.05 for each in found]
+    assert rejected == [not each.interval[0] <= 0 <= each.interval[1] for each in found]
+    assert 10 < sum(rejected) < 140
+
+
+def test_tied_ranks_against_every_arrangement():
+    assert contrast(np.full(3, 1000), np.full(3, 150), True, 0.95).p_value == pytest.approx(0.1)
+    x, y = np.array([1, 1, 2, 3, 3]), np.array([2, 3, 3, 4, 4, 4, 5])
+    every = stats.PermutationMethod(np.inf)
+    assert contrast(x, y, True, 0.95).p_value == pytest.approx(
+        stats.mannwhitneyu(x, y, method=every).pvalue
+    )
+    paired = contrast(y, y[::-1] - 1, True, 0.95, paired=True).p_value
+    assert paired == pytest.approx(stats.wilcoxon(y, y[::-1] - 1, method=every).pvalue)
 
 
 def test_a_contrast_by_hand():
@@ -56,7 +80,43 @@ def test_a_contrast_by_hand():
     fewer, more = contrast(x, y, True, 0.95), contrast(x, y, False, 0.95)
     assert (fewer.difference, fewer.interval) == (-4, None)
     assert (fewer.improvement, more.improvement) == pytest.approx((7.5 / 9, 1.5 / 9))
-    assert (fewer.better, more.better) == (True, False)
+
+
+def test_the_interquartile_mean_and_its_stratified_interval():
+    assert interquartile_mean(np.array([[0, 1, 2, 3], [4, 5, 9, 99.0]]), 0.95)["iqm"] == 3.5
+    # Resampling across environments would mix these; within them nothing can change.
+    assert set(interquartile_mean(np.tile([0, 1.0], (6, 1)), 0.95).values()) == {0.5}
+    # The IQM of an exponential is 1 + 1.5 ln(4/3) - 0.5 ln(4).
+    truth, samples = (
+        1 + 1.5 * np.log(4 / 3) - np.log(2),
+        np.random.default_rng(0).exponential(size=(200, 15, 4)),
+    )
+    found = [interquartile_mean(sample, 0.95) for sample in samples]
+    assert np.mean([each["low"] < truth < each["high"] for each in found]) == pytest.approx(
+        0.94, abs=0.04
+    )
+
+
+def test_a_difference_between_conditions_is_no_correlation_within_them():
+    rng, groups = np.random.default_rng(0), np.arange(2000) // 10
+    x, y = 3 * groups + rng.normal(size=(2, 2000))
+    assert rank_correlation(x, y, 0.95)["correlation"] > 0.99
+    assert rank_correlation(x, y, 0.95, groups)["correlation"] == pytest.approx(0, abs=0.06)
+    assert rank_correlation(x, 6 * groups - x, 0.95, groups)["correlation"] == pytest.approx(-1)
+
+
+def test_by_steps_an_episode_counts_for_as_long_as_it_lasts():
+    steps = np.array([[6, 2, 2]])
+    np.testing.assert_allclose(by_steps(steps, steps, np.array([0, 4, 8, 10])), [[6, 4, 2]])
+
+
+def test_labels_stay_text_in_a_spreadsheet_and_in_latex():
+    row = {"environment_label": "a&b", "metric": "steps", "score": -1.5, "low": None, "high": None}
+    row |= {"runs": 1, "encoders": 1, "failures": 0}
+    table = pl.DataFrame([row | {"label": label} for label in ("=1+1", r"\input{x} 5%_$")])
+    assert pl.read_csv(csv(table).encode()).row(0, named=True) == row | {"label": "'=1+1"}
+    assert r"a\&b (steps) & =1+1 & $-1.50$" in tex(table)
+    assert r"\textbackslash{}input\{x\} 5\%\_\$ &" in tex(table)
 
 
 def test_welch():
@@ -65,10 +125,6 @@ def test_welch():
     assert interval == pytest.approx(
         stats.ttest_ind(x, y, equal_var=False).confidence_interval(0.9)
     )
-
-
-def test_holm():
-    np.testing.assert_allclose(holm([0.04, 0.01, 0.03, 0.6]), [0.09, 0.04, 0.09, 0.6])
 
 
 def test_the_share_of_variance_between_encoders():

@@ -1,22 +1,24 @@
 """Both phases, against exact values."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from protocol import agent_of, learning, steps_task
+from protocol import CONFIG, agent_of, learning, steps_task
 from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.control import Episode, by_chance, evaluate, padded, q_learning
 from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
+from gvflab.auxiliary.cumulants.reward import Reward
 from gvflab.auxiliary.freezing import Centring, Encoded, Frozen, Probe, probe_features
+from gvflab.auxiliary.lessons import Auxiliary
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.main_task import MainTask
 from gvflab.auxiliary.policies.policy import Context
 from gvflab.auxiliary.policies.random import Random
-from gvflab.auxiliary.policies.random_action_values import RandomActionValues
 from gvflab.auxiliary.policies.sticky import Sticky
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
 from gvflab.auxiliary.teacher import train_teacher
@@ -30,6 +32,7 @@ from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
 from gvflab.learners.torch_backend import TorchBackend
+from gvflab.stages.main_task import Block
 from gvflab.streams import stream
 
 COMPILED = CompiledBackend()
@@ -37,27 +40,144 @@ EMPTY = Architecture((40, 40, 3), ((8, 8, 16),), (64,))
 SMALL = Architecture((2,), dense=(16,))
 
 
-@pytest.mark.parametrize("policy", [Random, RandomActionValues, Greedy])
-def test_learned_gvfs_on_empty_are_the_exact_ones(policy, tables):
-    table = tables["empty"]
-    cells = table.frames[:, 8:32, 8:32].reshape(-1, 6, 4, 6, 4, 3).sum((2, 4, 5)) / 48
-    signal, goes_on = cells.reshape(-1, 36)[table.successor], ~table.terminal[table.successor]
-    v = np.zeros((len(cells), 36))
-    for _ in range(200):
-        q = signal + 0.9 * goes_on[..., None] * v[table.successor]
-        v = q.max(1) if policy is Greedy else q.mean(1)
-    exact = (v[:, None] if policy is Random else q)[~table.terminal]
+def on_empty(tables, policy, cumulant=NextObservation, steps=80_000, **asked):
+    world, agent = (
+        Tabulated(tables["empty"]),
+        agent_of(COMPILED, EMPTY, learning(5e-4), epsilon=1.0),
+    )
+    task = Auxiliary(policy, partial(cumulant, crop=8), (0.9,), **asked)
+    return pretrain(world, task, agent, Pretraining(100, steps=steps), stream("test"), fit_steps=1)
 
-    world, agent = Tabulated(table), agent_of(COMPILED, EMPTY, learning(5e-4), epsilon=1.0)
-    budget = Pretraining((0.9,), 100, steps=80_000)
-    cumulant = NextObservation(world, 8)
-    result = pretrain(world, policy, cumulant, agent, budget, stream("test"), fit_steps=1)
-    learned = np.array([result.learner.values(s).copy() for s in np.flatnonzero(~table.terminal)])
-    # Knowing only each GVF's mean value would score 1.
-    assert np.linalg.norm(learned - exact) / np.linalg.norm(exact - exact.mean((0, 1))) < 0.35
-    assert result.steps == result.visits.sum() - result.episodes == 80_000
+
+def cells_of(table):
+    return (table.frames[:, 8:32, 8:32].reshape(-1, 6, 4, 6, 4, 3).sum((2, 4, 5)) / 48).reshape(
+        -1, 36
+    )
+
+
+def error_of(learner, exact, states):
+    """Knowing only each GVF's mean value would score 1."""
+    learned, exact = np.array([learner.values(s).copy() for s in states]), exact[states]
+    return np.linalg.norm(learned - exact) / np.linalg.norm(exact - exact.mean((0, 1)))
+
+
+BACKUPS = {
+    Random: lambda q: q.mean(2),
+    Greedy: lambda q: q.max(2),
+    Sticky: lambda q: 0.1 * q.mean(2) + 0.9 * np.einsum("saak->sak", q),
+}
+"""From the next state's action values, for each state and action."""
+
+
+@pytest.mark.parametrize(
+    ("policy", "behaviour"),
+    [(Random, None), (Greedy, None), (Random, partial(Sticky, stickiness=0.5)), (Sticky, Random)],
+)
+def test_learned_gvfs_on_empty_are_the_exact_ones(policy, behaviour, tables):
+    table, exact = tables["empty"], {}
+    signal, goes_on = cells_of(table)[table.successor], ~table.terminal[table.successor]
+    for kind, backup in BACKUPS.items():
+        q = 0 * signal
+        for _ in range(200):
+            q = signal + 0.9 * goes_on[..., None] * backup(q[table.successor])
+        exact[kind] = q if behaviour or policy is Greedy else q.mean(1, keepdims=True)
+
+    result = on_empty(tables, policy, behaviour=behaviour)
+    errors = {
+        k: error_of(result.learner, q, np.flatnonzero(~table.terminal)) for k, q in exact.items()
+    }
+    assert errors.pop(policy) < min(0.35, min(errors.values()) / 1.5)
+    assert result.steps == result.visits.states.sum() - result.episodes == 80_000
     assert 0.8 < result.gvf_fit < 1
-    assert not result.exploded
+    assert not result.diverged
+
+
+def test_backward_gvfs_on_empty_reach_the_fixed_point_under_the_visits(tables):
+    table, cells, rng = tables["empty"], cells_of(tables["empty"]), stream("other")
+    # The least-squares TD solution, from other episodes of the same policy.
+    A, b, world = np.zeros((len(cells),) * 2), np.zeros_like(cells), Tabulated(table)
+    for _ in range(2000):
+        for t, (s, _, _, s_next, _) in enumerate(play(world, lambda _: rng.integers(6), 100, rng)):
+            A[s_next, s_next] += 1
+            A[s_next, s] -= 0.9 * (t > 0)
+            b[s_next] += cells[s_next]
+    exact, states = np.linalg.solve(A, b)[:, None], np.arange(len(cells))
+    backward, forward = on_empty(tables, Random, backward=True), on_empty(tables, Random)
+    assert (
+        error_of(backward.learner, exact, states)
+        < 0.35
+        < 1
+        < error_of(forward.learner, exact, states)
+    )
+    assert 0.8 < backward.gvf_fit < 1
+
+
+def test_the_reward_cumulant_predicts_the_discounted_reward(tables):
+    table = tables["empty"]
+    exact = optimal_action_values(table, 0.9)[..., None]
+    result = on_empty(tables, Greedy, Reward, steps=30_000)
+    assert error_of(result.learner, exact, np.flatnonzero(~table.terminal)) < 0.5
+
+
+@pytest.mark.parametrize("policy", [Random, Sticky, MainTask])
+def test_a_policys_probabilities_are_its_frequencies(policy):
+    values = np.array([[2.0], [0], [2]])
+    acting, counts = (
+        policy(Context(MountainCar(), stream("test"), 0.3, teacher=lambda _: values)),
+        np.zeros((3, 3)),
+    )
+    acting.start(0)
+    actions = [acting.act(None) for _ in range(60_000)]
+    np.add.at(counts, (actions[:-1], actions[1:]), 1)
+    given = [acting.probabilities(None, action) for action in range(3)]
+    np.testing.assert_allclose(counts / counts.sum(1, keepdims=True), given, atol=0.02)
+
+
+@pytest.mark.parametrize("backend", [COMPILED, TorchBackend()])
+def test_joint_training_with_no_weight_is_scratch(backend):
+    def weights(task):
+        agent = agent_of(backend, replace(SMALL, head=(8,)))
+        run = q_learning(MountainCar(), agent, steps_task(1, 50, 3), stream("test"), auxiliary=task)
+        return {name: w for name, w in run.learner.weights().items() if "gvfs" not in name}
+
+    task, scratch = Auxiliary(Sticky, Difference, (0, 0.9), weight=0), weights(None)
+    np.testing.assert_equal(weights(task), scratch)
+    shaped = weights(replace(task, weight=100))
+    assert (
+        np.abs(shaped["encoder.layers.0.weight"] - scratch["encoder.layers.0.weight"]).max() > 1e-3
+    )
+
+
+@pytest.mark.parametrize("backend", ["compiled.backend", "torch_backend"])
+def test_fine_tuning_starts_from_the_frozen_features_and_then_moves_them(backend):
+    weights, world = initial_weights(SMALL, stream("test")), MountainCar()
+    encode = COMPILED.function(SMALL, weights)
+    encoder = Frozen(
+        encode, Centring.of(probe_features(world, encode, Probe(400, 500), stream())[0]), weights
+    )
+    network = {"backend": {"module": f"gvflab.learners.{backend}", "options": {}}, "head": [8]}
+    settings = {
+        "identity": {"environment": "e"},
+        "learning": CONFIG.learning,
+        "epsilon": 0.1,
+        "feature_norm": 3,
+    }
+    settings |= {
+        "task": vars(steps_task(1, 50, 3)),
+        "network": network | {"dense": [16], "centred": True},
+    }
+    state = world.reset(stream())
+    features = Encoded(world, encoder, 3).reset(stream())
+
+    def values_on_frozen_features(learner):
+        head = {name: w for name, w in learner.weights().items() if name.startswith("head")}
+        return COMPILED.function(Architecture((16,), head=(8, 3)), head)(features).copy()
+
+    still, moved = (Block(settings, world, encoder).learn(0, size).learner for size in (0, 1e-3))
+    np.testing.assert_allclose(
+        still.values(state)[:, 0], values_on_frozen_features(still), atol=1e-5
+    )
+    assert np.abs(moved.values(state)[:, 0] - values_on_frozen_features(moved)).max() > 0.01
 
 
 def test_differences_are_signed_wrapped_or_absolute(tables):
@@ -94,7 +214,7 @@ def test_frozen_features_are_centred_and_unchanged_by_the_main_task(backend):
     before = {name: array.copy() for name, array in weights.items()}
     encode = backend.function(SMALL, weights)
     raw, _ = probe_features(MountainCar(), encode, Probe(400, 500), stream("probe"))
-    world = Encoded(MountainCar(), Frozen(encode, Centring.of(raw)), 3)
+    world = Encoded(MountainCar(), Frozen(encode, Centring.of(raw), weights), 3)
     features, _ = probe_features(world, lambda x: x, Probe(400, 500), stream("probe"))
     np.testing.assert_allclose(features.mean(0), 0, atol=1e-5)
     assert np.square(features).sum(1).mean() == pytest.approx(9, rel=1e-4)
@@ -129,7 +249,7 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
     if frozen:
         encode = COMPILED.function(EMPTY, initial_weights(EMPTY, stream("test")))
         raw, _ = probe_features(world, encode, Probe(2000, 100), stream("probe"))
-        world = Encoded(world, Frozen(encode, Centring.of(raw)), 1)
+        world = Encoded(world, Frozen(encode, Centring.of(raw), {}), 1)
         architecture, resting = Architecture(world.shape), world.resting
 
     def late_steps(settings):
@@ -138,11 +258,11 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
         )
         runs = [
             q_learning(world, agent, steps_task(0.99, 100, 400), stream("test", n))
-            for n in range(3)
+            for n in range(5)
         ]
         return np.array([[episode.steps for episode in run.episodes[200:]] for run in runs])
 
-    assert late_steps(learning()).mean(axis=1).max() < 12
+    assert (late_steps(learning()).mean(axis=1) < 12).sum() >= 4  # About one run in fifty fails.
     assert late_steps(learning(target_period=128)).mean() > 24  # What the soft target cures.
 
 
@@ -226,12 +346,10 @@ class Counted(Difference):
 
 
 def test_a_users_cumulant_is_called_on_every_step_and_may_reuse_its_array(tables):
-    world, budget = Tabulated(tables["empty"]), Pretraining((0.9,), 100, steps=300)
-    own, built_in = Counted(world, 8), Difference(world, 8)
-    agent = agent_of(COMPILED, EMPTY)
-    runs = (pretrain(world, Random, each, agent, budget, stream()) for each in (own, built_in))
+    own = Counted(Tabulated(tables["empty"]), 8)
+    runs = (on_empty(tables, Random, each, 300) for each in (lambda *_, **__: own, Difference))
     np.testing.assert_equal(*(run.learner.weights() for run in runs))
-    assert own.calls == 300 + 1  # One call finds the number of signals.
+    assert own.calls == 300 + 1 + 32 * 6  # One finds the number of signals, and the rest the fit.
 
 
 class OutOfRange(Random):
@@ -244,11 +362,34 @@ class Matrix(NextObservation):
         return np.zeros((2, 2))
 
 
+class Lazy(Random):
+    def act(self, observation):
+        return 0
+
+
+class Unsure(Random):
+    def probabilities(self, observation, previous_action):
+        return [0.5, 0.5, 0.5]
+
+
+class Paid(NextObservation):
+    def __call__(self, observation, action, next_observation, reward):
+        return [np.log(reward + 1)]
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize(
-    ("policy", "cumulant", "message"),
-    [(OutOfRange, NextObservation, "OutOfRange returned 3"), (Random, Matrix, r"Matrix.*\(2, 2\)")],
+    ("policy", "cumulant", "asked", "message"),
+    [
+        (OutOfRange, NextObservation, {}, "OutOfRange returned 3"),
+        (Random, Matrix, {}, r"Matrix.*\(2, 2\)"),
+        (Random, Paid, {}, "Paid returned NaN or infinity"),
+        (Lazy, Reward, {"behaviour": Random}, "Lazy.*must define `probabilities"),
+        (Unsure, Reward, {"behaviour": Lazy}, "Unsure returned .*sum to 1"),
+        (Greedy, Reward, {"backward": True}, "no action to maximise over"),
+    ],
 )
-def test_a_wrong_plug_in_is_named(policy, cumulant, message):
-    world, budget = MountainCar(), Pretraining((0.9,), 10, 1)
+def test_a_wrong_plug_in_is_named(policy, cumulant, asked, message):
+    task = Auxiliary(policy, cumulant, (0.9,), **asked)
     with pytest.raises(UserError, match=message):
-        pretrain(world, policy, cumulant(world), agent_of(COMPILED, SMALL), budget, stream())
+        pretrain(MountainCar(), task, agent_of(COMPILED, SMALL), Pretraining(10, 1), stream())

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
 from gvflab.learners.learner import DivergenceError, Problem, Questions
 from gvflab.learners.modules import Network
+from gvflab.learners.optimisers import optimiser_of
 from gvflab.learners.torch_backend import TorchBackend
 
 BACKENDS = [CompiledBackend(), TorchBackend()]
@@ -32,12 +34,21 @@ def assert_agree(*case, **options):
     assert any(compared_to_the_end(seed, *case, **options) for seed in range(8))
 
 
-def compared_to_the_end(seed, encoder, head, questions, rule, updates, frames=None, resting=None):
+def problem_of(encoder, rule, control=None, gvfs=None, head=(), centred=False, **others):
+    head = (*head, control.outputs) if control else ()
+    outputs = gvfs.outputs if gvfs else 0
+    architecture = Architecture(*encoder, head=head, gvfs=outputs, centred=centred)
+    return Problem(architecture, rule, control, gvfs, **others)
+
+
+def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
     """Feed both back ends the same transitions; compare every value and the final weights."""
-    rng = np.random.default_rng(seed)
-    architecture = Architecture(*encoder, head=(*head, questions.outputs))
-    start = initial_weights(architecture, rng)
-    problem = Problem(architecture, questions, rule, frames, resting)
+    rng, problem = np.random.default_rng(seed), problem_of(encoder, rule, **asked)
+    architecture, frames, resting = problem.architecture, problem.frames, problem.resting
+    start, gvfs = initial_weights(architecture, rng), problem.gvfs
+    if architecture.centred:
+        start["shift"] = rng.random(architecture.dense[-1], np.float32) / 5
+        start["scale"] = np.array(2.5, np.float32)
     ours, reference = (b.learner(problem, start, np.random.default_rng(1)) for b in BACKENDS)
     margins = []
     for layer in reference.online.modules():
@@ -49,20 +60,26 @@ def compared_to_the_end(seed, encoder, head, questions, rule, updates, frames=No
         return any(np.abs(w - expected[name]).max() > 1e-6 for name, w in ours.weights().items())
 
     def observe():
+        if draw:
+            return draw(rng)
         if frames is not None:
             return int(rng.integers(len(frames)))
         values = rng.normal(size=architecture.input).astype(np.float32)
         return np.where(values < 0, np.float32(0) if resting is None else resting, values)
 
     while reference.updates < updates:
-        signals = rng.normal(size=questions.signals)
-        step = observe(), rng.integers(questions.actions), signals, observe(), rng.random() < 0.2
+        actions = max(head.questions.actions for head in ours.heads)
+        step = observe(), rng.integers(actions), rng.normal(), observe(), rng.random() < 0.2
+        if gvfs:
+            step += rng.normal(size=gvfs.signals), rng.dirichlet(np.ones(gvfs.actions))
         margins.clear()
         ours.learn(*step)
         reference.learn(*step)
         if min(margins, default=1) < ROUNDING and parted():
             return False
-        np.testing.assert_allclose(ours.values(step[0]), reference.values(step[0]), atol=2e-4)
+        for head in range(len(ours.heads)):
+            values = (each.values(step[0], head) for each in (ours, reference))
+            np.testing.assert_allclose(*values, atol=2e-4)
         if reference.updates % 5 == 0:
             np.testing.assert_allclose(ours.vitals()[:2], reference.vitals()[:2], 1e-3, 1e-4)
     networks = (ours._target, reference.target), (ours, reference)
@@ -84,37 +101,88 @@ NETWORKS = {
 }
 
 
-@pytest.mark.parametrize("name", NETWORKS)
-@pytest.mark.parametrize("kind", ["state values", "action values", "averages", "scratch", "frozen"])
-def test_every_network_of_the_study(name, kind, tables):
+KINDS = ("state values", "action values", "off-policy", "scratch", "frozen", "fine-tuned", "joint")
+
+
+def case_of(name, kind, tables):
     encoder, frames = NETWORKS[name], tables[name].frames if name in tables else None
     discounts, signals, actions = ((0.9,), 36, 6) if name in tables else (GAMMAS, 2, 3)
-    head, resting, rng = (), None, np.random.default_rng(2)
-    questions = {
-        "state values": Questions(discounts, signals),
-        "action values": Questions(discounts, signals, actions),
-        "averages": Questions(discounts, signals, actions, "mean"),
-    }.get(kind, Questions((0.99,), actions=actions))
-    if kind in ("scratch", "frozen"):
-        head = (100, 100)
+    control = {"control": Questions((0.99,), actions=actions), "head": (100, 100)}
+    optimal = {"gvfs": Questions(discounts, signals, actions)}
+    asked = {
+        "state values": {"gvfs": Questions(discounts, signals)},
+        "action values": optimal,
+        "off-policy": {"gvfs": Questions(discounts, signals, actions, "expected")},
+        "fine-tuned": control | {"centred": True},
+        "joint": control | optimal | {"auxiliary_weight": 0.5},
+    }.get(kind, control)
     if kind == "frozen":
-        encoder = (encoder[2][-1:], (), ())
-        resting = -rng.random(encoder[0], np.float32)
+        encoder, rng = (encoder[2][-1:], (), ()), np.random.default_rng(2)
+        asked["resting"] = -rng.random(encoder[0], np.float32)
         if frames is not None:
             frames = rng.random((len(frames), *encoder[0]), np.float32)
-    assert_agree(encoder, head, questions, SHORT, 60, frames, resting)
+    return {"encoder": encoder, "frames": frames, **asked}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_network_of_the_study(name, kind, tables):
+    assert_agree(rule=SHORT, updates=60, **case_of(name, kind, tables))
+
+
+@pytest.mark.parametrize("name", ["acrobot", "empty"])
+@pytest.mark.parametrize("kind", ["frozen", "joint", "off-policy"])
+@pytest.mark.parametrize("change", [{"double_q": True}, {"optimiser": "adam"}])
+def test_double_q_and_adam(name, kind, change, tables):
+    # Under a hard copy the two networks soon differ in their best action.
+    rule = replace(SHORT, target_period=25, **change)
+    assert_agree(rule=rule, updates=40, **case_of(name, kind, tables))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(("double", "backup"), [(False, 5), (True, 1)])
+def test_under_double_q_the_online_network_picks_the_action(backend, double, backup):
+    rule = learning(0.1, batch_size=1, replay_capacity=1, target_period=99, double_q=double)
+    problem = problem_of(((1,), (), (1,)), rule, Questions((1.0,), actions=2))
+    weights = initial_weights(problem.architecture, np.random.default_rng(0))
+    weights = {name: 0 * array for name, array in weights.items()}
+    weights["head.layers.0.bias"] += np.float32([1, 5])
+    learner, state = backend.learner(problem, weights, np.random.default_rng(0)), np.zeros(1)
+    while (q := learner.values(state)[:, 0].copy()).argmax() == 1:
+        learner.learn(state, 0, 99.0, state, True)
+    learner.vitals()
+    learner.learn(state, 1, 0.0, state, False)
+    assert learner.vitals().loss == pytest.approx((q[1] - backup) ** 2)
 
 
 @pytest.mark.parametrize("rule", [learning(), learning(target_period=128)])
 def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(rule):
-    questions = Questions((1.0,), actions=3)
-    assert_agree(((4,), (), (20,)), (), questions, rule, updates=300)
+    assert_agree(((4,), (), (20,)), rule, 300, control=Questions((1.0,), actions=3))
+
+
+@pytest.mark.parametrize("kinds", [3, 10**6])
+def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
+    def draw(rng):
+        tiles = rng.integers(kinds, size=(3, 3, 2)) / kinds
+        image = tiles.repeat(2, 0).repeat(2, 1).astype(np.float32)
+        image.flags.writeable = False
+        return image
+
+    encoder, gvfs = ((6, 6, 2), ((2, 2, 8), (2, 1, 8)), (9,)), Questions((0.9,), 2)
+    rule = learning(2e-4, batch_size=5, replay_capacity=20, rmsprop_epsilon=1e-4)
+    assert_agree(encoder, rule, 100, draw, gvfs=gvfs)
+
+    problem, rng = problem_of(encoder, rule, gvfs=gvfs), np.random.default_rng(0)
+    learner = BACKENDS[0].learner(problem, initial_weights(problem.architecture, rng), rng)
+    for _ in range(500):
+        learner.learn(draw(rng), 0, 0.0, draw(rng), False, np.ones(2))
+    assert len(learner._patches) < 3 * 20
+    assert len(learner._patches.tables[0].ids) <= min(kinds**2, 9 * 3 * 20)
 
 
 def small_learner(backend, rule, weights=None):
-    architecture, rng = Architecture((2,), dense=(4,), head=(1,)), np.random.default_rng(0)
-    problem = Problem(architecture, Questions((0.5,)), rule)
-    return backend.learner(problem, weights or initial_weights(architecture, rng), rng)
+    problem, rng = problem_of(((2,), (), (4,)), rule, Questions((0.5,))), np.random.default_rng(0)
+    return backend.learner(problem, weights or initial_weights(problem.architecture, rng), rng)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -187,7 +255,7 @@ def test_a_soft_target_follows_a_modules_buffers():
 
     backend, rng = TorchBackend(), np.random.default_rng(0)
     architecture = Architecture((2,), head=(1,), custom=encoder)
-    problem = Problem(architecture, Questions((0.5,)), learning(batch_size=2))
+    problem = Problem(architecture, learning(batch_size=2), Questions((0.5,)))
     learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
     while learner.updates < 3:
         learner.learn(np.ones(2, np.float32), 0, 1.0, np.ones(2, np.float32), False)
@@ -217,7 +285,7 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
         rmsprop_epsilon=1e-4,
     )
     questions = Questions((0.5, 0.9), signals, actions)
-    assert_agree(((inputs,), (), tuple(dense)), (), questions, rule, updates=12)
+    assert_agree(((inputs,), (), tuple(dense)), rule, 12, gvfs=questions)
 
 
 @settings(max_examples=25)
@@ -234,7 +302,7 @@ def test_awkward_convolutions(shape, convolutions, width, tabulated):
     rule = learning(2e-4, batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
     questions = Questions((0.9,), 2, 3)
-    assert_agree(encoder, (), questions, rule, 12, frames if tabulated else None)
+    assert_agree(encoder, rule, 12, gvfs=questions, frames=frames if tabulated else None)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86 code")
@@ -250,7 +318,7 @@ def test_the_kernels_are_as_right_without_avx512():
 def test_only_termination_stops_the_bootstrap(backend, terminal, value):
     architecture, rng = Architecture((1,), dense=(8,), head=(1,)), np.random.default_rng(0)
     problem = Problem(
-        architecture, Questions((0.5,)), learning(5e-3, batch_size=4, target_period=20)
+        architecture, learning(5e-3, batch_size=4, target_period=20), Questions((0.5,))
     )
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     state = np.ones(1, np.float32)
@@ -263,12 +331,29 @@ def test_only_termination_stops_the_bootstrap(backend, terminal, value):
 @pytest.mark.parametrize("where", [0, 1])
 def test_a_nan_is_never_hidden(backend, where):
     architecture, rng = Architecture((1,), dense=(8, 8), head=(2,)), np.random.default_rng(0)
-    problem = Problem(architecture, Questions((0.5,), actions=2), learning(batch_size=1))
+    problem = Problem(architecture, learning(batch_size=1), Questions((0.5,), actions=2))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     states = np.ones((2, 1), np.float32)
     states[where] = np.nan
     with pytest.raises(DivergenceError):
         learner.learn(states[0], 0, 1.0, states[1], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs"), [("rmsprop", torch.optim.RMSprop), ("adam", torch.optim.Adam)]
+)
+def test_the_optimisers_are_pytorchs_own(name, theirs):
+    ours, stock = (
+        [torch.arange(6.0).view(2, 3).requires_grad_(), torch.ones(2, requires_grad=True)]
+        for _ in range(2)
+    )
+    step, optimiser = optimiser_of(learning(0.01, optimiser=name), ours), theirs(stock, 0.01)
+    for _ in range(20):
+        step((ours[1] @ ours[0].sin()).sum())
+        optimiser.zero_grad()
+        (stock[1] @ stock[0].sin()).sum().backward()
+        optimiser.step()
+    torch.testing.assert_close(ours, stock)
 
 
 def test_initial_weights_follow_pytorchs_default():

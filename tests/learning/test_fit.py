@@ -9,7 +9,6 @@ from gvflab.auxiliary import fit
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.policy import Context
 from gvflab.auxiliary.policies.random import Random
-from gvflab.auxiliary.policies.random_action_values import RandomActionValues
 from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.learners.learner import Questions
 from gvflab.streams import stream
@@ -27,7 +26,7 @@ def corridor(stride):
     return Table(np.eye(SIZE), successor, 0.0 * successor, terminal, np.array([0]))
 
 
-def signals(s, a, s_next):
+def signals(s, a, reward, s_next):
     return GAIN[a] * s_next
 
 
@@ -38,7 +37,7 @@ def true_values(table, backup):
         ahead = [0 if table.terminal[n] else backup(q(n)) for n in table.successor[s]]
         return np.array(
             [
-                np.tile(signals(s, a, n), 2) + DISCOUNTS.repeat(2) * ahead[a]
+                np.tile(signals(s, a, 0, n), 2) + DISCOUNTS.repeat(2) * ahead[a]
                 for a, n in enumerate(table.successor[s])
             ]
         )
@@ -46,31 +45,37 @@ def true_values(table, backup):
     return q
 
 
-def learner_of(values):
-    return SimpleNamespace(values=values, questions=Questions(tuple(DISCOUNTS), 2))
-
-
-def policy_of(kind, table, values):
-    return kind(Context(Tabulated(table), stream("test"), 0.5, values))
+def lessons_of(kind, table, values, off_policy=False, backward=False):
+    policy = kind(Context(Tabulated(table), stream("test"), 0.5, values))
+    return SimpleNamespace(
+        policy=policy,
+        learner=SimpleNamespace(values=values),
+        questions=Questions(tuple(DISCOUNTS), 2, len(values(0))),
+        signals=signals,
+        probabilities=off_policy and policy.probabilities,
+        backward=backward,
+    )
 
 
 @pytest.mark.parametrize(
-    ("kind", "backup"),
+    ("kind", "off_policy", "backup"),
     [
-        (Greedy, lambda q: q.max(0)),
-        (RandomActionValues, lambda q: q.mean(0)),
-        (Random, lambda q: [0.25, 0.75] @ q),
+        (Greedy, False, lambda q: q.max(0)),
+        (Random, True, lambda q: q.mean(0)),
+        (Random, False, lambda q: [0.25, 0.75] @ q),
     ],
 )
-def test_exact_values_fit_perfectly_and_their_means_not_at_all(kind, backup):
+def test_exact_values_fit_perfectly_and_their_means_not_at_all(kind, off_policy, backup):
     table = corridor(2)
-    q, taken = true_values(table, backup), np.outer(~table.terminal, [1, 3])
-    exact = q if kind.backup else lambda s: backup(q(s))[None]
+    q, visits = (
+        true_values(table, backup),
+        SimpleNamespace(taken=np.outer(~table.terminal, [1, 3]), opened=None),
+    )
+    exact = q if kind.backup or off_policy else lambda s: backup(q(s))[None]
     mean = np.mean([[0.25, 0.75] @ q(s) for s in range(SIZE - 1)], axis=0)
 
     def fit_of(values):
-        policy = policy_of(kind, table, values)
-        return fit.against_exact_values(learner_of(values), policy, signals, table, taken)
+        return fit.against_exact_values(lessons_of(kind, table, values, off_policy), table, visits)
 
     assert fit_of(exact) == pytest.approx(1)
     assert fit_of(lambda s: mean + 0 * exact(s)) == pytest.approx(0, abs=1e-6)
@@ -83,19 +88,26 @@ def test_each_greedy_gvf_is_held_to_the_returns_of_its_own_policy(step_limit):
     q = true_values(table, lambda q: q.max(0))
 
     def fit_of(values):
-        policy = policy_of(Greedy, table, values)
-        return fit.against_returns(learner_of(values), policy, signals, step_limit, 100)
+        return fit.against_returns(lessons_of(Greedy, table, values), step_limit, 100)
 
     assert fit_of(q) == pytest.approx(1)
     assert fit_of(lambda s: q(s) + 2) < 0.8
 
 
-def test_returns_of_a_random_policy_are_best_fitted_by_their_expectation():
+@pytest.mark.parametrize("backward", [False, True])
+def test_returns_of_a_random_policy_are_best_fitted_by_their_expectation(backward):
     table = corridor(1)
     q = true_values(table, lambda q: q.mean(0))
 
-    def fit_of(scale):
-        learner = learner_of(lambda s: scale * q(s).mean(0, keepdims=True))
-        return fit.against_returns(learner, policy_of(Random, table, None), signals, 99, 5000)
+    def past(s):
+        return np.tile(GAIN.mean(0) * s, 2) + (DISCOUNTS.repeat(2) * past(s - 1) if s else 0)
 
-    assert max(fit_of(0.9), fit_of(1.1), 0) < fit_of(1) < 1
+    def lessons(scale):
+        expected = past if backward else lambda s: q(s).mean(0)
+        return lessons_of(Random, table, lambda s: scale * expected(s)[None], backward=backward)
+
+    under, right, over = (fit.against_returns(lessons(scale), 99, 5000) for scale in (0.9, 1, 1.1))
+    assert max(under, over, 0) < right < 1
+    taken = np.outer(~table.terminal, [1, 1])
+    visits = SimpleNamespace(taken=taken, opened=taken * (np.arange(SIZE) == 0)[:, None])
+    assert fit.against_exact_values(lessons(1), table, visits) == pytest.approx(1)

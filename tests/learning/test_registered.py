@@ -15,7 +15,7 @@ from gvflab.environments.environment import play
 from gvflab.environments.registered import Registered
 from gvflab.errors import UserError
 from gvflab.plan.outputs import Plan
-from gvflab.stages import parts
+from gvflab.stages.world import world as world_of
 from gvflab.streams import stream
 
 REAL = [
@@ -137,12 +137,12 @@ def test_another_packages_id_has_its_registered_limit_and_threshold():
     run = built(planned.run[0])
     assert run.read("episodes.parquet")["steps"].to_pylist() == [3] * 5
     assert (run.facts["step_limit"], built(planned.encoder[0]).facts["steps"]) == (3, 6)
-    settings, _ = parts.world(planned.run[0].settings | {"solved_at": "registered"}, {})
+    settings, _ = world_of(planned.run[0].settings | {"solved_at": "registered"}, {})
     assert settings["solved_at"] == -2
 
 
 @pytest.mark.parametrize(("arguments", "steps"), [({}, 250), ({"max_steps": 7}, 7)])
 def test_the_step_limit_replaces_minigrids_own(arguments, steps):
     planned = experiment("MiniGrid-Empty-5x5-v0", step_limit=250, arguments=arguments)
-    _, world = parts.world(planned.run[0].settings, {})
+    _, world = world_of(planned.run[0].settings, {})
     assert len(list(play(world, lambda _: 0, 250, stream()))) == steps

@@ -160,7 +160,7 @@ def test_compare(whole):
     whole = Study(whole.folder)
     whole.env["COLUMNS"] = "60"
     said = whole.gvflab("compare", "Greedy", "main_task/equal_steps")
-    assert re.search(r"acrobot\W+difference\W+steps", said)
+    assert re.search(r"acrobot\W+greedy/difference\W+main_task/\S+\W+steps", said)
     assert "door_key" in said
     assert "did you mean sticky?" in whole.gvflab("compare", "stick", "greedy", ok=False)
 

@@ -38,7 +38,7 @@ def old(tmp_path):
 def test_its_outputs_audit(old, path):
     found = json.loads(old.gvflab("audit", path, "--json"))
     assert found["numbers_recomputed"]
-    assert not found["warnings"]
+    assert len(found["warnings"]) == ("contrasts" in path)  # Today's has more pairs.
     assert "bursts.py" not in found["stale"]
 
 
@@ -73,7 +73,13 @@ def test_its_snakefile_and_configs_still_build_with_hard_copies(old):
     rebuild = json.loads(old.gvflab("audit", FIG2, "--json"))["rebuild"]
     old.run("sh", "-c", f"{rebuild} -n")
     old.snakemake("-n", "all")
-    smaller = ["environments=[mountain_car]", "policies=[bursts.py]", "seeds=1", "sweep=null"]
+    smaller = [
+        "environments=[mountain_car]",
+        "policies=[bursts.py]",
+        "seeds=1",
+        "sweep=null",
+        "stream=null",
+    ]
     old.snakemake(FIG2, "--configfile", "small.yaml", "--config", *smaller)
     new = {each["name"]: each for id, each in old.manifests("encoder").items() if id not in before}
     (twin,) = (

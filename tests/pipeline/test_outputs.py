@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import torch
 from scipy import stats
-from studies import FIG2
+from studies import FIG2, ROOT
 
 import gvflab
 from gvflab.auxiliary.freezing import Encoded
@@ -27,7 +27,13 @@ COLUMNS = {
     "plinko": "method alpha beta lambda gamma seed episode error",
     "cartpole": "method seed episode return",
     "contrasts": "environment policy against difference low high improvement p_value",
-    "claims": "claim against verdict held refuted",
+    "claims": "claim says verdict why effect low high readings details",
+    "scores": "environment condition score low high runs encoders failures episodes_to_threshold",
+    "aggregate": "condition iqm low high",
+    "correlations": "environment measure scope correlation low high",
+    "combination_contrasts": "condition method area bias rest difference",
+    "plinko_best": "method tuned alpha lambda seed area",
+    "cartpole_readings": "method beta seed episode return",
 }
 
 
@@ -77,7 +83,7 @@ def test_the_plotted_band_is_the_t_interval_over_encoders(small):
         narrow, means.mean(0) - stats.t.ppf(0.6, 1) * stats.sem(means), rtol=1e-3
     )
     assert means.std(0).any()
-    subtitle = " ".join(chart["title"]["subtitle"])
+    subtitle = " ".join(chart["subtitle"])
     assert "4 seeds on 2 encoders" in subtitle
     assert "Smaller than the paper" in subtitle
     assert "teachers never solved the task" in str(chart)
@@ -110,7 +116,39 @@ def test_print_formats(study):
     study.snakemake(*(f"results/figures/fig2.{kind}" for kind in marks))
     for kind, mark in marks.items():
         assert (study.folder / f"results/figures/fig2.{kind}").read_bytes().startswith(mark)
-    assert (study.folder / "results/figures/fig2.svg").read_text().count("line mark") >= 8
+    assert (study.folder / "results/figures/fig2.svg").read_text().count("mark-line role-mark") == 8
+
+
+def test_a_figure_for_one_column_of_a_paper(study):
+    look = {"title": "Mine", "width": 240, "colours": {"Random": "#123456"}, "x_axis": "steps"}
+    study.configure(figure=look, environments=["empty"])
+    study.snakemake("results/figures/fig2.svg", "results/figures/fig2.pdf", FIG2)
+    svg, pdf = (
+        (study.folder / f"results/figures/fig2.{kind}").read_bytes() for kind in ("svg", "pdf")
+    )
+    assert float(re.search(rb"/MediaBox ?\[0 0 ([\d.]+)", pdf)[1]) == pytest.approx(240, abs=3)
+    assert min(map(float, re.findall(rb'font-size="([\d.]+)px"', svg))) >= 8
+    assert all(text in svg for text in (b">Mine<", b"#123456", b">Step<"))
+    assert b"Figure 2" not in svg
+    curves = study.load("curves", "empty", "main_task")
+    totals = curves.group_by("seed").agg(pl.sum("steps"))["steps"]
+    rows = payload((study.folder / FIG2).read_text())["charts"][0]["datasets"]["panel0"]
+    assert {row["end"] for row in rows if row["condition"] == "main_task"} == {totals.min()}
+    study.gvflab("audit", FIG2)
+
+
+def test_scores_in_every_form(whole):
+    scores, curves = table(whole, "scores"), table(whole, "curves")
+    by_block = curves.group_by("environment", "condition", "encoder").agg(pl.mean("steps"))
+    expected = by_block.group_by("environment", "condition").agg(pl.mean("steps"))
+    both = scores.join(expected, on=["environment", "condition"])
+    np.testing.assert_allclose(both["score"], both["steps"])
+    assert pl.read_csv(whole.folder / "results/tables/scores.csv")["score"].equals(scores["score"])
+    assert r"Door \& Key (steps)" in (whole.folder / "results/tables/scores.tex").read_text()
+    raw = whole.load("scores", normalised=False)["greedy/difference"]
+    own = by_block.filter(condition="greedy/difference").sort("encoder", "environment")
+    np.testing.assert_allclose(raw, own["steps"].to_numpy().reshape(2, 2))
+    whole.gvflab("audit", "results/tables/scores.tex")
 
 
 def test_a_loaded_encoder_gives_the_features_that_the_runs_used(whole):
@@ -151,6 +189,18 @@ def test_loaded_agents_and_gvfs_give_the_values_that_they_learned(tiny):
     cells = ahead.reshape(6, 4, 6, 12).mean((1, 3)).ravel()
     assert predicted.shape == (1, 1, 2, 36)
     np.testing.assert_allclose(predicted[0, 0, 0], cells, atol=0.1)
+
+    command = re.search(r"```sh\n(.*)\n```", (ROOT / "docs/figures.md").read_text())[1]
+    watched = payload((tiny.folder / tiny.run("sh", "-c", command).strip()).read_text())["charts"]
+    starts = [action["value"][0] for action in watched[0]["datasets"]["panel0"]]
+    q = gvflab.load_agent("empty", "main_task", seed=1, **options)(frames[world.starts])
+    np.testing.assert_allclose(starts, q[0].detach(), atol=1e-4)
+    assert len(watched[0]["slider"]["pictures"]) == len(watched[0]["datasets"]["panel0"][0]["step"])
+    values, gvfs = (each["datasets"]["panel2"][0] for each in watched[1:])
+    assert (min(values["Exact"][0]), max(values["Exact"][0])) == pytest.approx(
+        (0.99**6, 1), abs=0.011
+    )
+    assert np.corrcoef(np.ravel(gvfs["Learned"]), np.ravel(gvfs["Exact"]))[0, 1] > 0.9
 
     rows = table(tiny, "training")
     assert dict(rows["phase"].value_counts().rows()) == {"pretraining": 40, "main_task": 4 * 40}
@@ -196,4 +246,4 @@ def test_divergence_is_plotted_and_counted(tiny):
 
 def panel_notes(study, name):
     chart = payload((study.folder / f"results/figures/{name}.html").read_text())["charts"][0]
-    return chart["vconcat"][0]["hconcat"][0]["title"]["subtitle"]
+    return chart["panels"][0]["notes"]

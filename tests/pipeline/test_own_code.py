@@ -87,7 +87,7 @@ def test_every_usual_way_to_read_a_file_counts(tiny, tmp_path):
     assert set(tiny.load("curves", "shop:Shop-v0")["return"]) == {15 - 100_000}
     chart = payload((tiny.folder / FIG2).read_text())["charts"][0]
     assert chart["datasets"]["panel0"][0]["value"] == [-99_985] * 4
-    assert not chart["vconcat"][0]["hconcat"][0]["layer"][1]["encoding"]["y"]["scale"]["zero"]
+    assert not chart["panels"][0]["chart"]["layer"][1]["encoding"]["y"]["scale"]["zero"]
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ EXPECTED = {
     "policy": "mountain_car/bursts/observation",
     "cumulant": "mountain_car/greedy/squares",
     "encoder": "corridor/random/observation/encoder=smooth",
+    "objective": "mountain_car/sticky/next_state",
     "gymnasium": "MiniGrid-DoorKey-6x6-v0/main_task/observation",
 }
 
@@ -32,7 +33,7 @@ def test_example(name, tmp_path):
     on_torch = {
         m["name"] for m in study.manifests().values() if "gvflab.learners.modules" in m["code"]
     }
-    assert bool(on_torch) == (name == "encoder")
+    assert bool(on_torch) == (name in ("encoder", "objective"))
     if name == "policy":  # The sweep's value 2.0 is the default, and greedy does not depend on it.
         assert len(study.manifests("encoder")) == 4
     if name == "encoder":

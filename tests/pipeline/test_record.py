@@ -30,7 +30,7 @@ def test_a_build_with_nothing_to_do_is_the_latest_and_a_dry_run_is_not(study):
     study.gvflab("snapshot", "a")
     assert "seeds: 4\n" in (study.folder / "snapshots/a/config.yaml").read_text()
     said = study.gvflab("compare", "random", "main_task")  # Only Figure 2 was built.
-    assert (said.count("observation"), said.count("difference")) == (2, 1)
+    assert (said.count("observation"), said.count("difference")) == (4, 1)  # Two rows; a heading.
 
 
 def test_after_an_edit_to_gvflab_what_was_built_is_read_with_a_word(study, edit):

@@ -9,7 +9,10 @@ from snakemake.utils import update_config
 from studies import FIG2, ROOT
 
 from gvflab.analysis.curves import Curve
+from gvflab.analysis.results import Results
+from gvflab.config.figure import Figure
 from gvflab.config.parsing import parse
+from gvflab.config.predecessor import CartPole, Chain
 from gvflab.config.study import Config
 from gvflab.config.tasks import Judge, TaskSettings
 from gvflab.config.values import Model, typed
@@ -40,18 +43,17 @@ def key(tmp_path, text, *overrides):
 
 
 def test_every_default_stands_in_the_packaged_config_alone():
-    for model in Model.__subclasses__():
+    for model in (*Model.__subclasses__(), Config, Chain):
         assert all(field.is_required() for field in model.model_fields.values())
     assert parse(yaml.safe_load((ROOT / "config.yaml").read_text())) == parse({})
 
 
 def test_learned_at_follows_the_step_limit():
-    task = parse({"tasks": {"mountain_car": {"step_limit": 500}}}).resolved()["tasks"][
-        "mountain_car"
-    ]
-    runs = np.arange(2)
-    curve = Curve(Identity("e", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, [])
-    assert curve.not_learned(task, None) == 1
+    runs, run = np.arange(2), {"facts": {"step_limit": 500}}
+    curve = Curve(
+        Identity("empty", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, ["r"]
+    )
+    assert Results({}, parse({}).resolved(), {"r": run}).not_learned(curve) == 1
 
 
 def test_a_blank_section_keeps_its_defaults():
@@ -83,7 +85,8 @@ def test_files_and_overrides_merge_as_snakemake_merges_them(tmp_path):
 
 def test_every_setting_is_documented():
     text = (ROOT / "docs/configuration.md").read_text()
-    names = (*Config.model_fields, *TaskSettings.model_fields, *Judge.model_fields)
+    models = Config, TaskSettings, Judge, Figure, Chain, CartPole
+    names = [field.alias or name for model in models for name, field in model.model_fields.items()]
     assert not [name for name in names if f"`{name}`" not in text]
 
 
@@ -156,6 +159,13 @@ def test_a_resolved_config_reads_back_as_itself(tmp_path):
         ("sweep: {stickyness: [0.5]}", "did you mean stickiness"),
         ("sweep: {stickiness: [2]}", "sweep.stickiness: stickiness = 2"),
         ("sweep: {stickiness: [0.5, 5e-1]}", "twice"),
+        ("figure: {colours: {gredy: red}}", "did you mean greedy"),
+        ("figure: {colours: {greedy: blu}}", "should be a CSS colour"),
+        ("figure: {title: {figg2: x}}", "did you mean fig2"),
+        ("figure: {x_axes: steps}", "did you mean x_axis"),
+        ("chains: {a: {transitions: [[0]]}}", "give either a `file`, or"),
+        ("chains: {a/b: x.py}", "cannot name a figure"),
+        ("chains: [walk.py]", "there is no file walk.py"),
         ("seeds: 9000", "too large"),
         ("tasks: {empty: {episodes: 1e8}}", "too large"),
     ],

@@ -11,21 +11,21 @@ from gvflab.plan.outputs import Plan, page_path
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
 
-COMMON = "arrays errors streams written stages.contract stages.parts "
-COMMON += "auxiliary.agent auxiliary.policies.policy "
+COMMON = "arrays errors streams written stages.contract stages.world "
 COMMON += "environments.checked environments.environment environments.tabulated "
-COMMON += "learners.architecture learners.learner learners.replay "
-KERNELS = "affine backend layout network passes patches readout strips target update vector views"
-TRAINING = COMMON + "jit auxiliary.history "
+KERNELS = "affine backend layout network passes patches target tiles update vector views"
+TRAINING = COMMON + "jit stages.parts learners.architecture learners.learner learners.replay "
+TRAINING += "auxiliary.agent auxiliary.history auxiliary.lessons auxiliary.plug_ins "
+TRAINING += "auxiliary.policies.policy auxiliary.cumulants.cumulant "
 TRAINING += " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
-MAIN_TASK = f"{TRAINING} stages.main_task stages.frozen auxiliary.control auxiliary.freezing"
+PHASES = f"{TRAINING} stages.asking auxiliary.freezing environments.exact"
+MAIN_TASK = f"{PHASES} stages.main_task stages.frozen auxiliary.control"
 TUNING = f"{MAIN_TASK} stages.choosing auxiliary.tuning"
-ENCODER = f"{TRAINING} stages.encoder auxiliary.freezing auxiliary.pretraining auxiliary.visits "
-ENCODER += "environments.exact auxiliary.fit auxiliary.cumulants.cumulant "
+ENCODER = f"{PHASES} stages.encoder auxiliary.pretraining auxiliary.visits auxiliary.fit "
 ENCODER += "auxiliary.cumulants.difference auxiliary.policies.main_task"
 CLOSURES = {
     "grid": f"{COMMON} environments.empty environments.enumeration environments.grid_world "
-    "environments.registered environments.spaces",
+    "environments.registered environments.spaces environments.drawn",
     "teacher": f"{TRAINING} auxiliary.control auxiliary.teacher",
     "pretrain_tuning": f"{TUNING} {ENCODER}",
     "encoder": ENCODER,
@@ -74,6 +74,8 @@ def changed(**settings):
     [
         {"head": [8]},
         {"centring": False},
+        {"transfer": "fine_tune"},
+        {"main_task_learning": {"optimiser": "adam", "target_period": 128, "double_q": True}},
         {"step_sizes": [1e-3, 1e-2]},
         {"tuning_seeds": 9},
         {"tasks": {"empty": {"feature_norm": 2, "step_size_scale": 2, "episodes": 9}}},
@@ -111,7 +113,12 @@ def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
     assert {recipe.settings["identity"]["salt"] for recipe in found} == {"fresh"}
     assert {r.name.split(".")[0] for r in changed(tasks={"acrobot": {"stream": 2}})} == {"acrobot"}
     salted = [r for r in recipes(studies="predecessor", stream=1) if "salt" in r.settings]
-    assert {recipe.stage for recipe in salted} == {"plinko", "plinko_trials", "cartpole"}
+    assert {recipe.stage for recipe in salted} == {
+        "plinko",
+        "plinko_best",
+        "plinko_trials",
+        "cartpole",
+    }
 
 
 def test_a_target_period_keeps_its_hard_copies_everywhere():

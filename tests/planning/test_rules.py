@@ -13,7 +13,13 @@ from gvflab.store.recipe import with_ancestors
 
 
 def test_each_stage_has_a_documented_rule_whose_inputs_are_its_roles(tmp_path):
-    plan, roles = Plan(parse({"seeds": 1})), defaultdict(set)
+    conditions = {"joint": {"policy": "main_task", "cumulant": "reward", "transfer": "joint"}}
+    settings = {
+        "seeds": 1,
+        "conditions": conditions,
+        "tasks": {"empty": {"pretrain_on": "door_key"}},
+    }
+    plan, roles = Plan(parse(settings)), defaultdict(set)
     for recipe in with_ancestors(make() for make in plan.outputs.values()).values():
         roles[recipe.stage] |= recipe.inputs.keys()
     roles["trial"] = set()

@@ -7,11 +7,13 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from protocol import cartpole_agent
 
+from gvflab.environments.environment import Environment
 from gvflab.predecessor import cartpole, network
-from gvflab.predecessor.control import MIXTURES, REWARD, train
+from gvflab.predecessor.control import MIXTURES, train
 from gvflab.streams import stream
 
 WIDTH = 6
+SIZES = (4, WIDTH, 2)
 
 
 def action_values(w, observation):
@@ -33,7 +35,7 @@ def evaluate(weights, observation):
 
 def reference_run(method, agent, episodes, rng, step_limit):
     """Each method spelled out without mixtures, on Gymnasium's own CartPole."""
-    w, last = network.initial_weights(WIDTH, rng), (WIDTH + 1) * 2
+    w, last = network.initial_weights(SIZES, rng), (WIDTH + 1) * 2
     head, returns = np.zeros((last, WIDTH + 1)), []
     env = gymnasium.make("CartPole-v1", max_episode_steps=step_limit)
     env.unwrapped.np_random = rng
@@ -57,7 +59,9 @@ def reference_run(method, agent, episodes, rng, step_limit):
             _, reward, terminal, truncated, _ = env.step(action)
             total += reward
             following = evaluate(w, env.unwrapped.state / cartpole.STATE_SCALES)[0].max()
-            delta = REWARD * reward + agent.gamma * (not terminal) * following - q[action]
+            delta = (
+                agent.reward_scale * reward + agent.gamma * (not terminal) * following - q[action]
+            )
             w = w + agent.alpha * delta * used / (used @ used)
         returns.append(total)
     return returns, w
@@ -85,22 +89,35 @@ def test_dynamics_are_gymnasiums_step_by_step():
 
 @pytest.mark.parametrize("action", [0, 1])
 def test_the_gradient_is_autograds(rng, action):
-    w = network.initial_weights(WIDTH, rng)
-    layers = network.layers_of(w, WIDTH)
+    w = network.initial_weights(SIZES, rng)
+    layers = network.layers_of(w, SIZES)
     for observation in rng.normal(size=(10, 4)):
         q, inputs = network.forward(layers, observation)
         gradient = np.zeros_like(w)
-        network.add_gradient(network.layers_of(gradient, WIDTH), layers, inputs, action)
+        network.add_gradient(network.layers_of(gradient, SIZES), layers, inputs, action)
         true_q, true_gradients, _ = evaluate(w, observation)
         assert_allclose(q, true_q, atol=1e-14)
         assert_allclose(gradient, true_gradients[action], atol=1e-14)
 
 
+class InPython(Environment):
+    actions, shape = 2, (4,)
+
+    def reset(self, rng):
+        self.state = cartpole.reset(rng)
+        return cartpole.observe(self.state)
+
+    def step(self, action):
+        self.state, terminal = cartpole.step(self.state, action)
+        return cartpole.observe(self.state), 1, terminal, False
+
+
+@pytest.mark.parametrize("environment", [None, InPython()])
 @pytest.mark.parametrize("method", MIXTURES)
-def test_a_run_matches_the_reference_through_cuts_falls_and_truncations(method):
+def test_a_run_matches_the_reference_through_cuts_falls_and_truncations(method, environment):
     agent = cartpole_agent(alpha=0.5, beta=0.3, epsilon=0.4, width=WIDTH)
     returns, weights = reference_run(method, agent, 12, stream("test"), step_limit=12)
-    run = train(method, agent, 12, stream("test"), step_limit=12)
+    run = train(method, agent, 12, stream("test"), 12, environment)
     assert min(returns) < max(returns) == 12
     assert_array_equal(run.returns, returns)
     assert_allclose(run.weights, weights, atol=1e-10)
@@ -117,6 +134,9 @@ def test_a_diverged_run_is_flagged_and_keeps_its_episodes(rng):
     assert run.diverged
     assert len(run.returns) == 50
     assert run.returns[-1] == 0
+    elsewhere = train("q_lambda", cartpole_agent(alpha=100), 50, rng, environment=InPython())
+    assert elsewhere.diverged
+    assert 5 < elsewhere.returns[-1] < 15  # The worst of twenty random episodes.
 
 
 def test_bad_arguments_are_refused(rng):

@@ -9,7 +9,15 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
-from gvflab.stages import cartpole, cartpole_choice, cartpole_tuning, plinko, plinko_trials
+from gvflab.errors import UserError
+from gvflab.stages import (
+    cartpole,
+    cartpole_choice,
+    cartpole_tuning,
+    plinko,
+    plinko_best,
+    plinko_trials,
+)
 
 DEFAULTS = {"alpha": 0.01, "beta": 0.1, "lambda": 0.9, "gamma": 1}
 AGENT = {"beta": 0.1, "lambda": 0.9, "gamma": 0.99, "epsilon": 0.05, "width": 8}
@@ -88,14 +96,43 @@ def test_trials_show_the_rewarded_step():
     assert_allclose(exact.reshape(6, 6).sum(axis=1), 0.9 ** np.arange(5, -1, -1))
 
 
-def test_the_first_episode_gap_vanishes_as_derived_only_at_beta_1():
-    def gaps(beta):
-        settings = {**DEFAULTS, "beta": beta, "trials": 1}
-        return built(plinko_trials, settings).facts["first_episode_gap"]
+@pytest.mark.parametrize("beta", [0.1, 1])
+def test_over_its_predecessors_the_first_column_is_beta_times_the_trace(beta):
+    found = built(plinko_trials, {**DEFAULTS, "beta": beta, "trials": 1}).facts["first_episode"]
+    assert found["td_pr_listed"] == pytest.approx({"factor": beta, "gap": 0})
+    assert found["td_pr_derived"]["gap"] < 1e-12
 
-    assert gaps(0.1)["td_pr_listed"] < 1e-12
-    assert gaps(0.1)["td_pr_derived"] > 0.5
-    assert gaps(1)["td_pr_derived"] < 1e-12
+
+def test_each_matrix_is_near_its_own_fixed_point():
+    points = [{**DEFAULTS, "beta": 0.01}]
+    for method in "td_pr_listed", "td_pr_derived", "td_pf":
+        facts = sweep(method, points, episodes=10_000).facts
+        assert max(facts["fixed_point_distance"]) < 0.1
+    assert min(facts["successor_distance"]) > 0.2
+
+
+def test_the_best_point_is_the_best_of_the_grid_and_is_reported_on_the_sweeps_seeds():
+    grid = {"point": DEFAULTS, "alphas": [1e-4, 0.1, 9], "lambdas": [0, 0.9]}
+    best = built(plinko_best, grid | {"method": "td_lambda", "seeds": 2, "episodes": 300}).table
+    assert set(best["alpha"]) == {0.1}
+    same = sweep("td_lambda", [{**DEFAULTS, "alpha": 0.1}]).table
+    assert best.filter(tuned="alpha").drop("tuned").equals(same)
+
+
+def test_on_a_chain_every_method_finds_the_closed_form():
+    # Two steps that pay 1 and 2, so the values are 3 and 2.
+    chain = {"name": "c", "transitions": [[0, 1], [0, 0]], "rewards": [1, 2], "start": [1, 0]}
+    common = {"points": [DEFAULTS], "seeds": 1, "episodes": 2000}
+    for method in "td_lambda", "td_pr_listed", "td_pr_derived", "td_pf":
+        errors = built(plinko, common | {"method": method, "chain": chain}).table["error"]
+        assert errors[0] == pytest.approx(np.sqrt((9 + 4) / 2), rel=0.02)
+        assert errors[-1] < 1e-3
+    blind = built(plinko, common | {"method": "td_pf", "chain": chain | {"features": [[1], [1]]}})
+    assert blind.table["error"][-1] >= 0.5
+    with pytest.raises(UserError, match=r"chains\.c: state 0 never terminates"):
+        built(
+            plinko, common | {"method": "td_pf", "chain": chain | {"transitions": [[0, 1], [1, 0]]}}
+        )
 
 
 @pytest.mark.parametrize(

@@ -11,4 +11,4 @@ tasks:
   door_key: {episodes: 500, pretrain_episodes: 150}
   others: {episodes: 150, pretrain_episodes: 100}
 plinko: {seeds: 10, episodes: 2000, trials: 10}
-cartpole: {seeds: 5, episodes: 300, tuning_seeds: 2, alphas: [1, 2, 4]}
+cartpole: {seeds: 5, episodes: 300, tuning_seeds: 2, alphas: [1, 2, 4], other_betas: []}

@@ -13,6 +13,7 @@ tasks:
     solved_at: 20
     learned_at: 20
     pretrain_episodes: 3
+    pretrain_steps: null
     pretrain_step_limit: 40
     judge: {episodes: 2, seeds: 1}
   acrobot: *tiny
@@ -20,5 +21,5 @@ tasks:
   door_key: *tiny
   others: *tiny
 plinko: {seeds: 3, episodes: 50, trials: 3}
-cartpole: {seeds: 3, episodes: 10, tuning_seeds: 1, alphas: [1, 2]}
+cartpole: {seeds: 3, episodes: 10, tuning_seeds: 1, alphas: [1, 2], other_betas: [0.5]}
 combination: {episodes: 20, alphas: [0.03, 0.1]}

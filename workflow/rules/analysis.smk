@@ -12,7 +12,7 @@ rule table:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -20,7 +20,7 @@ rule table:
 
 
 rule inference:
-    """Infer the contrasts or the verdicts from other tables."""
+    """Infer a table from others, such as the scores, the contrasts or the verdicts."""
     input:
         tables=needs("tables"),
     output:
@@ -30,7 +30,7 @@ rule inference:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -48,7 +48,7 @@ rule figure:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -66,7 +66,25 @@ rule export:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
+    message:
+        MESSAGE
+    shell:
+        JOB
+
+
+rule typeset:
+    """The table of scores as CSV or LaTeX."""
+    input:
+        table=needs("table"),
+    output:
+        touch("results/jobs/typeset/{artifact}.done"),
+    log:
+        "results/jobs/typeset/{artifact}.log",
+    resources:
+        **RESOURCES,
+    params:
+        order=ORDER,
     message:
         MESSAGE
     shell:

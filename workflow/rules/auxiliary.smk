@@ -2,7 +2,7 @@
 
 
 rule trial:
-    """Try an environment that is not built in, before anything is trained."""
+    """Try an environment that is not built in, or a pair for `pretrain_on`, before anything is trained."""
     output:
         touch("results/jobs/trial/{artifact}.done"),
     log:
@@ -10,7 +10,7 @@ rule trial:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -26,7 +26,7 @@ rule grid:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -44,7 +44,7 @@ rule teacher:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -56,6 +56,7 @@ rule pretrain_tuning:
     input:
         trial=needs("trial"),
         grid=needs("grid"),
+        source_grid=needs("source_grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
     output:
@@ -65,7 +66,7 @@ rule pretrain_tuning:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -77,6 +78,7 @@ rule encoder:
     input:
         trial=needs("trial"),
         grid=needs("grid"),
+        source_grid=needs("source_grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
         choice=needs("choice"),
@@ -87,7 +89,7 @@ rule encoder:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -100,6 +102,7 @@ rule tuning:
         trial=needs("trial"),
         grid=needs("grid"),
         encoder=needs("encoder"),
+        teacher=needs("teacher"),
     output:
         touch("results/jobs/tuning/{artifact}.done"),
     log:
@@ -107,7 +110,7 @@ rule tuning:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -120,6 +123,7 @@ rule run:
         trial=needs("trial"),
         grid=needs("grid"),
         encoder=needs("encoder"),
+        teacher=needs("teacher"),
         choice=needs("choice"),
     output:
         touch("results/jobs/run/{artifact}.done"),
@@ -128,7 +132,7 @@ rule run:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -149,7 +153,7 @@ rule diagnostics:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -157,7 +161,7 @@ rule diagnostics:
 
 
 rule combination:
-    """TD(λ) against TD-PF on a condition's frozen features."""
+    """TD(λ), TD(0) and TD-PF on a condition's frozen features."""
     input:
         grid=needs("grid"),
         encoder=needs("encoder"),
@@ -168,7 +172,7 @@ rule combination:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:

@@ -1,5 +1,6 @@
 # Where the rules meet gvflab's plan. The store says which jobs are needed; timestamps never do.
 
+import gc
 import os
 import sys
 from functools import partial
@@ -12,6 +13,7 @@ from gvflab.plan.build import Build, StartedBuild
 from gvflab.plan.reading import as_typed, read_config
 
 min_version("9.27")
+gc.set_threshold(200_000)  # Else a quarter of the planning goes on looking for garbage in the DAG.
 
 # -P keeps a user's file from standing in for a library of the same name.
 PYTHON = [sys.executable, "-P", "-m"]
@@ -58,10 +60,7 @@ def needs(role):
     return lambda wildcards: list(map(stamp, build.job(wildcards.artifact)["needs"].get(role, ())))
 
 
-def order(wildcards):
-    return str(order_file(wildcards.artifact))
-
-
+ORDER = str(order_file("{artifact}"))
 RESOURCES = {
     "mem_mb": lambda wildcards: build.resources(wildcards.artifact).get("mem_mb"),
     "runtime": lambda wildcards: build.resources(wildcards.artifact).get("runtime"),

@@ -2,7 +2,7 @@
 
 
 rule plinko:
-    """One method's errors on Plinko, at every point of the parameter sweep."""
+    """One method's errors on Plinko or a chain of yours, at every point of the parameter sweep."""
     output:
         touch("results/jobs/plinko/{artifact}.done"),
     log:
@@ -10,7 +10,7 @@ rule plinko:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -18,7 +18,7 @@ rule plinko:
 
 
 rule plinko_trials:
-    """The credit that each method assigns on Plinko's first rewarded trials."""
+    """The credit that each method assigns on the first rewarded trials."""
     output:
         touch("results/jobs/plinko_trials/{artifact}.done"),
     log:
@@ -26,7 +26,23 @@ rule plinko_trials:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
+    message:
+        MESSAGE
+    shell:
+        JOB
+
+
+rule plinko_best:
+    """One method on Plinko at its own best α and λ, which it chooses on other seeds."""
+    output:
+        touch("results/jobs/plinko_best/{artifact}.done"),
+    log:
+        "results/jobs/plinko_best/{artifact}.log",
+    resources:
+        **RESOURCES,
+    params:
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -42,7 +58,7 @@ rule cartpole_tuning:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -60,7 +76,7 @@ rule cartpole_choice:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -78,7 +94,7 @@ rule cartpole:
     resources:
         **RESOURCES,
     params:
-        order=order,
+        order=ORDER,
     message:
         MESSAGE
     shell:

@@ -7,15 +7,22 @@ import polars as pl
 from gvflab.analysis import auxiliary_claims, predecessor_claims
 from gvflab.analysis.results import Results
 
-NUMBERS = ("difference", "low", "high", "improvement", "p_value", "holm_p_value")
-DETAIL = {"statement": pl.String, "outcome": pl.String, **dict.fromkeys(NUMBERS, pl.Float64)}
+TEXT, EFFECT = pl.String, dict.fromkeys(("effect", "low", "high"), pl.Float64)
+DETAIL = {
+    **dict.fromkeys(("reading", "statement", "outcome", "measure"), TEXT),
+    **dict.fromkeys(("difference", "low", "high", "improvement", "p_value"), pl.Float64),
+}
 SCHEMA: dict[str, Any] = {
-    **dict.fromkeys(("claim", "says", "against", "verdict"), pl.String),
-    **dict.fromkeys(("held", "refuted", "statements", "needed"), pl.Int32),
+    **dict.fromkeys(("claim", "says", "verdict", "why", "measure"), TEXT),
+    **EFFECT,
+    "rule": TEXT,
+    "readings": pl.List(pl.Struct({"reading": TEXT, "verdict": TEXT, **EFFECT})),
     "details": pl.List(pl.Struct(DETAIL)),
 }
 
 
 def claims(results: Results) -> pl.DataFrame:
-    auxiliary = auxiliary_claims.verdicts(results.curves, results.confidence)
-    return pl.DataFrame([*auxiliary, *predecessor_claims.verdicts(results)], schema=SCHEMA)
+    """The auxiliary-task paper's claims are only about its own design."""
+    auxiliary = auxiliary_claims.claims(results.curves if results.has_papers_design else {})
+    every = (*auxiliary, *predecessor_claims.claims(results))
+    return pl.DataFrame([claim.row() for claim in every], schema=SCHEMA)

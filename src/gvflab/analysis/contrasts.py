@@ -44,9 +44,8 @@ def compared(x: Curve, y: Curve, confidence: float) -> dict[str, Any]:
 
 
 def comparable(a: Identity, b: Identity) -> bool:
-    """Whether they share an environment, any cumulant and any swept value."""
-    cumulants = {a.cumulant, b.cumulant} - {None}
-    return (a.environment, a.swept) == (b.environment, b.swept) and len(cumulants) <= 1
+    """In one environment: any two at one point of the sweeps, and any one across those."""
+    return a.environment == b.environment and (a.swept == b.swept or a.unswept == b.unswept)
 
 
 def contrasts(results: Results) -> pl.DataFrame:
@@ -56,6 +55,7 @@ def contrasts(results: Results) -> pl.DataFrame:
         if comparable(a, b):
             other = {"against": b.policy, "against_variant": b.variant}
             other |= {"condition": a.condition, "against_condition": b.condition}
-            names = a.shown | other | {"cumulant": a.cumulant or b.cumulant}
+            cumulants = {a.cumulant, b.cumulant} - {None}
+            names = a.shown | other | {"cumulant": cumulants.pop() if len(cumulants) == 1 else None}
             rows.append(names | compared(x, y, results.confidence))
     return pl.DataFrame(rows, schema=SCHEMA)

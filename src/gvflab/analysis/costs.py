@@ -18,8 +18,11 @@ def costs(manifests: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     for manifest in manifests:
         stage, settings = manifest["stage"], manifest["settings"]
         if "updates" in manifest["facts"] and stage != "cartpole_choice":
-            of_predecessor = {"environment": stage.split("_")[0], "policy": settings.get("method")}
-            module = settings.get("network", {}).get("backend", {}).get("module", "")
+            of_predecessor = {"policy": settings.get("method")}
+            of_predecessor["environment"] = settings.get("chain", {}).get(
+                "name", stage.split("_")[0]
+            )
+            module = (settings.get("network", {}) | settings).get("backend", {}).get("module", "")
             rows.append(
                 manifest["provenance"]
                 | settings.get("identity", of_predecessor)

@@ -1,13 +1,12 @@
 """One condition's runs in one environment."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import Any
 
 import numpy as np
 
+from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.arrays import Array
 from gvflab.identity import Identity
 
@@ -21,7 +20,12 @@ class Curve:
     seeds: Array
     blocks: Array
     diverged: Array
-    artifacts: list[str]
+    sources: list[str]
+    """The artifact of each run."""
+
+    @cached_property
+    def artifacts(self) -> list[str]:
+        return list(dict.fromkeys(self.sources))
 
     @property
     def lower_is_better(self) -> bool:
@@ -34,6 +38,11 @@ class Curve:
     @cached_property
     def block_scores(self) -> Array:
         return self.by_block(self.scores)
+
+    @property
+    def block_costs(self) -> Array:
+        """The same, with the sign that makes lower better."""
+        return self.block_scores if self.lower_is_better else -self.block_scores
 
     def by_block(self, per_run: Array) -> Array:
         return np.array([per_run[self.blocks == block].mean(0) for block in np.unique(self.blocks)])
@@ -53,10 +62,15 @@ class Curve:
         backward = np.array_split(self.values.mean(axis=0)[::-1], min(10, self.values.shape[1]))
         return [float(part.mean()) for part in reversed(backward)]
 
-    def not_learned(self, task: Mapping[str, Any], chance: float | None) -> int:
-        """The runs that diverged, or did not end better than the task's `learned_at`."""
-        bar = task["learned_at"]
-        if bar is None:
-            bar = task["step_limit"] / 2 if self.lower_is_better else chance
-        better = self.final_scores < bar if self.lower_is_better else self.final_scores > bar
-        return int((self.diverged | ~better).sum())
+    def _better(self, values: Array, bar: float) -> Array:
+        return values < bar if self.lower_is_better else values > bar
+
+    def not_learned(self, bar: float) -> int:
+        """The runs that diverged, or did not end better than the bar."""
+        return int((self.diverged | ~self._better(self.final_scores, bar)).sum())
+
+    def episodes_to(self, bar: float) -> float | None:
+        """Until a run's smoothed curve first beats the bar: the median, unless that is never."""
+        better, centres = self._better(binned(self.values), bar), bin_centres(self.values.shape[1])
+        median = np.median(np.where(better.any(axis=1), centres[better.argmax(axis=1)], np.inf))
+        return float(median) if np.isfinite(median) else None

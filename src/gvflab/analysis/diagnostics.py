@@ -15,6 +15,17 @@ MEASURES = {
     "gvf_fit": "Fit of its GVFs (R²)",
     "aliased_states": "States that share their features",
 }
+DEFINITIONS = {
+    "coverage": "the share of states or bins seen in pre-training",
+    "evenness": "1 if all were seen equally often",
+    "live_units": "the share of features that are ever non-zero",
+    "effective_rank": "about how many directions the features vary in",
+    "sparsity": "the share of live units' activations that are zero",
+    "dynamics_awareness": "near 1 if successive states are much closer than random ones",
+    "value_fit": "how well a linear read-out gives the exact optimal values",
+    "gvf_fit": "how well its own heads predict",
+    "aliased_states": "how many have exactly the features of another",
+}
 
 
 def perplexity(weights: Array) -> float:

@@ -15,4 +15,4 @@ def upgraded(rows: pl.LazyFrame) -> pl.LazyFrame:
         return rows
     condition = pl.concat_str("policy", "cumulant", "variant", separator="/", ignore_nulls=True)
     parts = pl.col("variant").str.extract_groups(VARIANT).struct.unnest()
-    return rows.with_columns(parts, condition=condition)
+    return rows.with_columns(parts, condition=condition, named=pl.lit(None, pl.String))

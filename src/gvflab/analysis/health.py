@@ -16,6 +16,7 @@ FAILURES_ONE_IN = 10
 """Of runs, of teachers and of step-size choices, one in this many may go wrong."""
 RELAPSE = 0.25
 CLEAR_LEAD = 0.1
+NAMING = ("policy", "cumulant", "objective", "control", "encoder", "behaviour", "direction")
 ENCODER_FAULTS = {
     "diverged": "Encoders that diverged",
     "constant": "Encoders with constant features",
@@ -30,7 +31,7 @@ class Check(NamedTuple):
 
 def checks(results: Results) -> Iterator[Check]:
     """Swept curves are left out: a sweep may try bad settings on purpose."""
-    for environment in results.config["tasks"]:
+    for environment in results.environments:
         curves = [
             curve
             for identity, curve in results.curves.items()
@@ -40,12 +41,12 @@ def checks(results: Results) -> Iterator[Check]:
             yield from (Check(environment, *each) for each in check(results, curves))
 
 
-def summary(results: Results, name: Callable[[str], str] = str) -> str:
+def summary(results: Results, found: Iterable[Check], name: Callable[[str], str] = str) -> str:
     """In one sentence. Without a baseline an agent can fail the checks, but not pass them."""
-    failed = {check.environment for check in checks(results) if not check.passed}
+    failed = {check.environment for check in found if not check.passed}
     known = {identity.environment for identity in results.curves if _is_baseline(identity)}
     places = defaultdict(list)
-    for each in dict.fromkeys(identity.environment for identity in results.curves):
+    for each in results.environments:
         state = "healthy" if each in known else "not checked, for want of a baseline,"
         places["not healthy" if each in failed else state].append(name(each))
     parts = [f"{state} on {', '.join(names)}" for state, names in places.items()]
@@ -53,7 +54,7 @@ def summary(results: Results, name: Callable[[str], str] = str) -> str:
 
 
 def _is_baseline(identity: Identity) -> bool:
-    return not (identity.cumulant or identity.swept)
+    return identity.is_baseline and not identity.swept
 
 
 def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
@@ -70,7 +71,9 @@ def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool
 def _teachers(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
     solved = _solved(results.ancestors(key for c in curves for key in c.artifacts).values())
     if solved:
-        finding = f"{sum(solved)} of {len(solved)} teachers solved the task"
+        finding = (
+            f"{sum(solved)} of {len(solved)} teachers solved the task, counting those of tuning"
+        )
         yield _few(solved.count(False), len(solved)), finding
 
 
@@ -105,16 +108,19 @@ def _solved(manifests: Iterable[Manifest]) -> list[bool]:
 
 
 def faults(manifests: Iterable[Manifest], name: Callable[[str], str] = str) -> Iterator[str]:
-    """A sentence for each kind of teacher or reported encoder that went wrong."""
-    manifests = list(manifests)
-    if not all(solved := _solved(manifests)):
-        yield f"{solved.count(False)} of {len(solved)} teachers never solved the task."
+    """A sentence for each kind of reported teacher or encoder that went wrong."""
+    reported = [
+        m for m in manifests if m["settings"].get("identity", {}).get("stream") == "reported"
+    ]
+    if not all(solved := _solved(reported)):
+        yield (
+            f"Not counting tuning, {solved.count(False)} of {len(solved)} teachers never solved "
+            "the task."
+        )
     encoders = defaultdict(list)
-    for each in manifests:
-        identity = each["settings"].get("identity", {})
-        if each["stage"] == "encoder" and identity["stream"] == "reported":
-            parts = filter(None, map(identity.get, ("policy", "cumulant", "control", "encoder")))
-            encoders["/".join(map(name, parts))].append(each["facts"])
+    for each in (each for each in reported if each["stage"] == "encoder"):
+        parts = filter(None, map(each["settings"]["identity"].get, NAMING))
+        encoders["/".join(map(name, parts))].append(each["facts"])
     for fault, heading in ENCODER_FAULTS.items():
         found = [
             f"{condition} {count} of {len(facts)}"

@@ -20,9 +20,20 @@ def node(manifest: Manifest) -> dict[str, Any]:
 
 def summary(manifest: Manifest) -> str:
     known = {**manifest["settings"], **manifest["facts"]}
+    if manifest["stage"] == "plinko":  # Its score is that of the first of its points only.
+        known = {**known, "score": None, "points": len(known["points"])}
     parts = [
         f"{name.replace('_', ' ')} {_brief(known[name])}"
-        for name in ("seeds", "step_size", "chosen", "steps", "attempts", "gvf_fit", "score")
+        for name in (
+            "seeds",
+            "points",
+            "step_size",
+            "chosen",
+            "steps",
+            "attempts",
+            "gvf_fit",
+            "score",
+        )
         if known.get(name) is not None
     ]
     if "sweep" in known:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gvflab.analysis.smoothing import binned
+from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.arrays import Array
 
 PARAMETERS = ("alpha", "beta", "lambda", "gamma")
 EARLY, LATE = 200, 500
-READINGS = ("td_pr_listed", "td_pr_derived")
+SPANS = {"area": "all episodes", "early": f"the first {EARLY}", "late": f"the last {LATE}"}
+GREEK = {"alpha": "α", "beta": "β", "lambda": "λ", "gamma": "γ"}
 WORST = 1e30
 """The score of a diverged run in a rank test."""
 Point = Mapping[str, float]
@@ -30,8 +31,8 @@ def summarise(errors: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def default_point(config: Mapping[str, Any]) -> dict[str, float]:
-    return {name: config["plinko"][name] for name in PARAMETERS}
+def default_point(settings: Mapping[str, Any]) -> dict[str, float]:
+    return {name: settings[name] for name in PARAMETERS}
 
 
 def points(summary: pl.DataFrame) -> list[dict[str, float]]:
@@ -39,7 +40,7 @@ def points(summary: pl.DataFrame) -> list[dict[str, float]]:
 
 
 def describe(point: Point, default: Point) -> str:
-    changed = [f"{name}={point[name]:g}" for name in PARAMETERS if point[name] != default[name]]
+    changed = [f"{GREEK[n]} = {point[n]:g}" for n in PARAMETERS if point[n] != default[n]]
     return ", ".join(changed) or "defaults"
 
 
@@ -50,3 +51,24 @@ def runs_at(summary: pl.DataFrame, method: str, point: Point) -> pl.DataFrame:
 def scores(summary: pl.DataFrame, method: str, point: Point, column: str) -> Array:
     """By seed, so that two methods' scores are paired."""
     return runs_at(summary, method, point)[column].fill_null(WORST).to_numpy()
+
+
+def smoothed(summary: pl.DataFrame, method: str, point: Point) -> Array:
+    """(seeds, bins). NaN from divergence on."""
+    errors = runs_at(summary, method, point)["errors"]
+    return errors.explode().to_numpy().astype(float).reshape(len(errors), -1)
+
+
+def initial_error(summary: pl.DataFrame, point: Point) -> float:
+    """TD(λ)'s, over the first bin of episodes. 1 if there is none to go by."""
+    return float(np.nan_to_num(smoothed(summary, "td_lambda", point)[:, 0].mean())) or 1
+
+
+def episodes_to(
+    summary: pl.DataFrame, method: str, point: Point, error: float, episodes: int
+) -> Array:
+    """Until the smoothed error first falls to `error`. Never counts as twice the run's length."""
+    reached = smoothed(summary, method, point) <= error
+    return np.where(
+        reached.any(axis=1), bin_centres(episodes)[reached.argmax(axis=1)], 2 * episodes
+    )

@@ -1,88 +1,112 @@
 """What the predecessor-features paper says, as statements about seeds."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
+import numpy as np
 import polars as pl
 
 from gvflab.analysis import plinko
+from gvflab.analysis import verdicts as rules
+from gvflab.analysis.margins import ALIKE, MARGIN, NOT_RUN, TOO_FEW, Gap, Judgement
 from gvflab.analysis.results import Results
-from gvflab.analysis.statistics import EQUAL_WITHIN, Contrast, contrast
-from gvflab.analysis.verdicts import Statement, judge
+from gvflab.analysis.sweep_claims import Sweep
+from gvflab.analysis.verdicts import Claim, Estimate, Reading, Statement
+from gvflab.arrays import Array
 
-ROUNDING_ERROR, SLOW_BETA = 1e-9, 0.01
-SAYS = {
-    "P1": "After the first episode, M's column is the eligibility trace",
-    "P2": "TD-PR converges better than TD(λ) at every parameter value",
-    "P3": "Only at β = 0.01 does TD(λ) lead at first, and it is overtaken",
-    "P4": "With one-hot features, Ψ is about the successor matrix, and TD-PF performs like TD-PR",
-    "P5": "On CartPole, Predecessor Features marginally beats ExpectedTrace",
+ROUNDING_ERROR, BETAS = 1e-9, (0.01, 0.1, 0.5)
+READINGS = {"td_pr_listed": "as listed", "td_pr_derived": "as derived"}
+CLAIMS = {
+    "P1": (
+        "After the first episode, M's column is the eligibility trace",
+        "largest gap between the two, as a share of the column's peak",
+        "Over the predecessors of the episode's last state, the two must be equal up to one "
+        "factor.",
+    ),
+    "P2": (
+        "TD-PR converges better than TD(λ) at every parameter value",
+        "probability that TD-PR is first to reach a tenth of the initial error",
+        "The effect is over all points and seeds. The claim is reproduced if its interval is "
+        f"above 0.5, and partly if TD-PR is also clearly over {MARGIN:.0%} slower somewhere. A "
+        "run that never gets there ranks last. The rows on mean error at single points decide "
+        "nothing.",
+    ),
+    "P3": (
+        "Only at β = 0.01 does TD(λ) lead at first, and it is overtaken",
+        f"TD(λ)'s lead over the first {plinko.EARLY} episodes at β = 0.01, as a share of the "
+        "initial error",
+        "Any clear lead at β = 0.01 is needed. A lead elsewhere, or one that lasts to the end, "
+        f"makes the claim partly reproduced if it is clearly above {MARGIN:.0%} of the initial "
+        "error.",
+    ),
+    "P4": (
+        "With one-hot features, Ψ is about the successor matrix, and TD-PF performs like TD-PR",
+        "TD-PF's mean error minus TD-PR's, each at its best α, as a share of TD-PR's",
+        "Ψ's fixed point is the successor matrix reweighted by visits, as the paper derives. Ψ "
+        f"may be {ALIKE:.0%} further from that than M is from its own, and the errors may differ "
+        f"by {ALIKE:.0%}.",
+    ),
+    "P5": (
+        "On CartPole, Predecessor Features marginally beats ExpectedTrace",
+        "return per episode, Predecessor Features minus ExpectedTrace",
+        f"Any clear lead reproduces it. A clear deficit counts against it above {MARGIN:.0%} of "
+        "the return.",
+    ),
 }
-NOT_RUN = [Statement("not run", "fact", None)]
 
 
-def verdicts(results: Results) -> Iterator[dict[str, Any]]:
-    sweep = Sweep(results) if "plinko_summary" in results.tables else None
-    for claim, says in SAYS.items():
-        for reading in plinko.READINGS if claim != "P5" else [None]:
-            if reading is None:
-                statements = _p5(results)
-            elif claim == "P1":
-                statements = _p1(results, reading)
-            else:
-                statements = getattr(sweep, claim.lower())(reading) if sweep else NOT_RUN
-            yield {"claim": claim, "says": says, "against": reading} | judge(statements, "all")
+def claims(results: Results) -> Iterator[Claim]:
+    judges: dict[str, Callable[[str], Judgement]] = {"P1": partial(_p1, results)}
+    if "plinko_summary" in results.tables:
+        sweep = Sweep(results)
+        judges |= {"P2": sweep.p2, "P3": sweep.p3, "P4": sweep.p4}
+    for name, (says, measure, rule) in CLAIMS.items():
+        judge = judges.get(name, lambda _: NOT_RUN)
+        readings = (Reading(label, *judge(method)) for method, label in READINGS.items())
+        yield Claim(name, says, measure, rule, list(_p5(results) if name == "P5" else readings))
 
 
-def _p1(results: Results, reading: str) -> list[Statement]:
-    if "plinko_trials" not in results.tables:
+def _p1(results: Results, method: str) -> Judgement:
+    table = results.table("plinko_trials") if "plinko_trials" in results.tables else pl.DataFrame()
+    if "predecessor_gap" not in table.columns:
         return NOT_RUN
-    gap = results.table("plinko_trials").filter(method=reading)["first_episode_gap"][0]
-    text = f"equal up to a factor (largest gap {gap:.2g} of the trace's peak)"
-    return [Statement(text, "fact", gap <= ROUNDING_ERROR)]
+    factor, gap = table.filter(method=method).select("predecessor_factor", "predecessor_gap").row(0)
+    if gap is None:
+        return rules.UNDECIDED, "the first episode left no trace to compare"
+    equal, effect = gap <= ROUNDING_ERROR, Estimate(gap, gap, gap)
+    why = f"the column is {factor:.3g} times the trace, "
+    why += (
+        "so “exactly” holds up to that factor"
+        if equal
+        else f"but for a gap of {gap:.0%} of its peak"
+    )
+    statement = Statement(
+        "equal up to a factor", "holds" if equal else "fails", CLAIMS["P1"][1], *effect
+    )
+    return rules.REPRODUCED if equal else rules.NOT_REPRODUCED, why, effect, lambda: [statement]
 
 
-def _p5(results: Results) -> list[Statement]:
-    if not results.cartpole:
-        return NOT_RUN
-    x, y = (results.cartpole[name].scores for name in ("predecessor_features", "expected_trace"))
-    found = contrast(x, y, False, results.confidence)
-    return [Statement("mean return: predecessor_features beats expected_trace", "beats", found)]
-
-
-class Sweep:
-    def __init__(self, results: Results) -> None:
-        self.summary, self.confidence = results.table("plinko_summary"), results.confidence
-        self.default, self.points = (
-            plinko.default_point(results.config),
-            plinko.points(self.summary),
+def _p5(results: Results) -> Iterator[Reading]:
+    runs = results.cartpole_by_beta if not results.config["cartpole"].get("environment") else {}
+    for beta in sorted({*BETAS, *runs}):
+        name = f"at β = {beta:g}"
+        scores = (
+            runs[beta][method].scores for method in ("predecessor_features", "expected_trace")
         )
+        yield Reading(name, *(_lead(name, *scores) if beta in runs else NOT_RUN))
 
-    def p2(self, reading: str) -> list[Statement]:
-        return [self._about(point, "late", reading, "beats", "td_lambda") for point in self.points]
 
-    def p3(self, reading: str) -> list[Statement]:
-        slow = self.default | {"beta": SLOW_BETA}
-        elsewhere = [point for point in self.points if point != slow]
-        return [
-            self._about(slow, "early", "td_lambda", "beats", reading),
-            *(self._about(at, "early", "td_lambda", "does not beat", reading) for at in elsewhere),
-            self._about(slow, "late", reading, "beats", "td_lambda"),
-        ]
-
-    def p4(self, reading: str) -> list[Statement]:
-        runs = plinko.runs_at(self.summary, "td_pf", self.default)
-        distance = runs.select(pl.col("successor_distance").fill_null(plinko.WORST).median()).item()
-        text = f"Ψ is within {EQUAL_WITHIN:.0%} of the successor matrix (median {distance:.0%})"
-        return [
-            Statement(text, "fact", distance <= EQUAL_WITHIN),
-            self._about(self.default, "area", "td_pf", "equals", reading),
-        ]
-
-    def _about(self, point: plinko.Point, span: str, x: str, kind: Any, y: str) -> Statement:
-        found: Contrast | None = None
-        if point in self.points:
-            a, b = (plinko.scores(self.summary, method, point, span) for method in (x, y))
-            found = contrast(a, b, True, self.confidence, paired=True)
-        where = plinko.describe(point, self.default)
-        return Statement(f"{where}, {span} error: {x} {kind} {y}", kind, found)
+def _lead(where: str, x: Array, y: Array) -> Judgement:
+    margin = MARGIN * abs(float(np.median([*x, *y])))
+    test = Gap(where, CLAIMS["P5"][1], x, y, paired=False).test(
+        "Predecessor Features leads",
+        lambda gap: (gap.low > 0, gap.high < 0 and gap.value < -margin),
+    )
+    if not (gap := test.gap):
+        return TOO_FEW
+    why = f"its return minus ExpectedTrace's is {gap:+.0f}"
+    verdict = rules.REPRODUCED if test.outcome == "holds" else rules.NOT_REPRODUCED
+    if test.outcome == "open":
+        verdict, needed = rules.UNDECIDED, gap.units_to_clear(len(x), max(abs(gap.value), margin))
+        why += f", which about {needed} seeds would decide"
+    return verdict, why, gap, lambda: [test.statement]

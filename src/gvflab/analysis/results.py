@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.format_1 import upgraded
+from gvflab.arrays import Array
 from gvflab.identity import Identity
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
@@ -26,42 +28,74 @@ class Results:
         return float(self.config["confidence"])
 
     def table(self, name: str) -> pl.DataFrame:
-        return self._scan(name).collect()
+        return upgraded(pl.scan_parquet(self.tables[name])).collect()
 
     def by_curve(self, name: str) -> dict[Identity, pl.DataFrame]:
         groups = self.table(name).group_by(Identity._fields, maintain_order=True)
         return {Identity(*key): rows for key, rows in groups}
 
-    def _scan(self, name: str) -> pl.LazyFrame:
-        return upgraded(pl.scan_parquet(self.tables[name]))
-
     @cached_property
     def curves(self) -> dict[Identity, Curve]:
-        """Read a curve at a time, so that only its metric is ever in memory."""
         if "curves" not in self.tables:
             return {}
-        rows, curves = self._scan("curves"), {}
-        firsts = rows.filter(episode=1).collect(engine="streaming")
-        for key, runs in firsts.group_by(Identity._fields, maintain_order=True):
-            identity = Identity(*key)
-            metric = self.config["tasks"][identity.environment]["metric"]
-            matches = [
-                pl.col(name).is_null() if value is None else pl.col(name) == value
-                for name, value in identity.shown.items()
-            ]
-            values = rows.filter(matches).select(metric).collect(engine="streaming")[metric]
-            curves[identity] = _curve(identity, metric, values, runs, "encoder")
-        return curves
+        metrics = {
+            identity: self.config["tasks"][identity.environment]["metric"]
+            for identity in self._runs
+        }
+        columns = {metric: self.by_episode(metric) for metric in set(metrics.values())}
+        return {
+            identity: _curve(
+                identity, metric, columns[metric][identity], self._runs[identity], "encoder"
+            )
+            for identity, metric in metrics.items()
+        }
+
+    @cached_property
+    def _runs(self) -> dict[Identity, pl.DataFrame]:
+        """The first row of each run in `curves`, with its `index`."""
+        rows = pl.scan_parquet(self.tables["curves"], row_index_name="index").filter(episode=1)
+        firsts = upgraded(rows).collect(engine="streaming")
+        return {
+            Identity(*key): runs
+            for key, runs in firsts.group_by(Identity._fields, maintain_order=True)
+        }
+
+    def by_episode(self, column: str) -> dict[Identity, Array]:
+        """A column of `curves`, as (runs, episodes). Nothing else of the table is in memory."""
+        values = pl.read_parquet(self.tables["curves"], columns=[column])[column].to_numpy()
+        parts = np.split(values, [runs["index"][0] for runs in self._runs.values()][1:])
+        return {
+            name: part.reshape(len(self._runs[name]), -1)
+            for name, part in zip(self._runs, parts, strict=True)
+        }
 
     @cached_property
     def cartpole(self) -> dict[str, Curve]:
-        if "cartpole" not in self.tables:
-            return {}
-        return {
-            method: _curve(Identity("cartpole", method), "return", rows["return"], firsts, "seed")
-            for (method,), rows in self.table("cartpole").group_by("method", maintain_order=True)
-            for firsts in [rows.filter(episode=1)]
-        }
+        return _by_method(self.table("cartpole")) if "cartpole" in self.tables else {}
+
+    @cached_property
+    def cartpole_by_beta(self) -> dict[float, dict[str, Curve]]:
+        found = {self.config["cartpole"]["beta"]: self.cartpole} if self.cartpole else {}
+        if "cartpole_readings" in self.tables:
+            for (beta,), rows in self.table("cartpole_readings").group_by(
+                "beta", maintain_order=True
+            ):
+                found[beta] = _by_method(rows, f"β = {beta:g}")
+        return found
+
+    @property
+    def environments(self) -> list[str]:
+        """Those that have curves."""
+        return list(dict.fromkeys(identity.environment for identity in self.curves))
+
+    @property
+    def has_papers_design(self) -> bool:
+        """On-policy forward GVFs, learned in the task's own environment and then frozen."""
+        design = {"transfer": "frozen", "behaviour": None, "gvf_direction": "forward"}
+        elsewhere = any(task.get("pretrain_on") for task in self.config.get("tasks", {}).values())
+        return not elsewhere and all(
+            self.config.get(name, own) == own for name, own in design.items()
+        )
 
     def ancestors(self, keys: Iterable[str]) -> dict[str, Manifest]:
         return ancestors(keys, self.manifests)
@@ -78,18 +112,35 @@ class Results:
         run = self.manifests[curve.artifacts[0]]
         return int(run["facts"].get("step_limit") or run["settings"]["task"]["step_limit"])
 
+    def chance(self, curve: Curve) -> float:
+        """The score of learning nothing: the step limit, or the uniform policy's return."""
+        if curve.lower_is_better:
+            return self.step_limit(curve)
+        return float(self.manifests[curve.artifacts[0]]["facts"]["chance"])
+
+    def learned_at(self, curve: Curve) -> float:
+        given = self.config["tasks"][curve.identity.environment]["learned_at"]
+        return float(self.chance(curve) / (1 + curve.lower_is_better) if given is None else given)
+
     def not_learned(self, curve: Curve) -> int:
-        task = {
-            **self.config["tasks"][curve.identity.environment],
-            "step_limit": self.step_limit(curve),
-        }
-        return curve.not_learned(task, self.manifests[curve.artifacts[0]]["facts"]["chance"])
+        return curve.not_learned(self.learned_at(curve))
+
+    def possible(self, curve: Curve) -> tuple[float, float]:
+        """The range of a mean. That of returns is not known, so it is the range that was seen."""
+        if curve.metric == "steps":
+            return 1, self.step_limit(curve)
+        return float(curve.values.min()), float(curve.values.max())
 
 
-def _curve(
-    identity: Identity, metric: str, values: pl.Series, runs: pl.DataFrame, block: str
-) -> Curve:
+def _by_method(table: pl.DataFrame, reading: str | None = None) -> dict[str, Curve]:
+    return {
+        method: _curve(Identity("cartpole", method, reading), "return", returns, firsts, "seed")
+        for (method,), rows in table.group_by("method", maintain_order=True)
+        for firsts in [rows.filter(episode=1)]
+        for returns in [rows["return"].to_numpy().reshape(len(firsts), -1)]
+    }
+
+
+def _curve(identity: Identity, metric: str, values: Array, runs: pl.DataFrame, block: str) -> Curve:
     seeds, blocks, diverged = (runs[name].to_numpy() for name in ("seed", block, "diverged"))
-    artifacts = runs["artifact"].unique(maintain_order=True).to_list()
-    matrix = values.to_numpy().reshape(len(runs), -1)
-    return Curve(identity, metric, matrix, seeds, blocks, diverged, artifacts)
+    return Curve(identity, metric, values, seeds, blocks, diverged, runs["artifact"].to_list())

@@ -24,3 +24,13 @@ def binned(values: Array) -> Array:
 
 def bin_centres(episodes: int) -> Array:
     return binned(np.arange(1, episodes + 1))
+
+
+def by_steps(values: Array, steps: Array, edges: Array) -> Array:
+    """Each run's mean, between these counts of steps, of the value of the episode under way."""
+    taken, summed = (
+        np.pad(x.cumsum(axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+        for x in (steps, values * steps.astype(float))
+    )
+    sums = [np.interp(edges, *run) for run in zip(taken, summed, strict=True)]
+    return np.asarray(np.diff(sums) / np.diff(edges))

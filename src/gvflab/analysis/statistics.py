@@ -1,16 +1,16 @@
 """Intervals and tests. A sample has one value for each independent unit: a block, or a seed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from math import floor, sqrt
+from math import sqrt
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
+from gvflab.analysis import ranks
 from gvflab.arrays import Array
 
-EQUAL_WITHIN = 0.1
 Interval = tuple[float, float]
+JUST_OFF_ZERO = 1e-300
 
 
 def half_width(units: Array, confidence: float) -> Array:
@@ -18,7 +18,7 @@ def half_width(units: Array, confidence: float) -> Array:
     if len(units) < 2:
         return np.zeros(units.shape[1:])
     error = units.std(axis=0, ddof=1, dtype=np.float64) / sqrt(len(units))
-    return np.asarray(stats.t.ppf((1 + confidence) / 2, len(units) - 1) * error)
+    return np.asarray(special.stdtrit(len(units) - 1, (1 + confidence) / 2) * error)
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,6 @@ class Contrast:
     improvement: float
     """The probability that a unit of x is better than one of y, ties counting half."""
     p_value: float | None
-    better: bool
-    """Whether the rank test leans toward x."""
-    margin: float
-
-    @property
-    def equal(self) -> bool:
-        return self.interval is not None and max(map(abs, self.interval)) <= self.margin
-
-    @property
-    def unequal(self) -> bool:
-        low, high = self.interval or (0, 0)
-        return low > self.margin or high < -self.margin
 
     def columns(self) -> dict[str, float | None]:
         low, high = self.interval or (None, None)
@@ -59,28 +47,22 @@ def contrast(
     x: Array, y: Array, lower_is_better: bool, confidence: float, paired: bool = False
 ) -> Contrast:
     """Mann-Whitney's test, or Wilcoxon's if paired, with the interval that inverts it."""
-    n, m = len(x), len(y)
-    if paired:
-        gaps = x - y
-        estimates = (np.add.outer(gaps, gaps) / 2)[np.triu_indices(n)]
-        variance = n * (n + 1) * (2 * n + 1) / 24
-        p_value = stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0
-    else:
-        gaps = estimates = np.subtract.outer(x, y).ravel()
-        variance = n * m * (n + m + 1) / 12
-        p_value = stats.mannwhitneyu(x, y).pvalue
-    estimates = np.sort(estimates)
-    # The test's critical value, by the normal approximation with continuity correction.
-    cut = floor(len(estimates) / 2 - stats.norm.ppf((1 + confidence) / 2) * sqrt(variance) - 0.5)
-    sign, testable = -1 if lower_is_better else 1, min(n, m) > 1
-    return Contrast(
-        difference=float(np.median(estimates)),
-        interval=(estimates[cut], estimates[-1 - cut]) if cut >= 0 and testable else None,
-        improvement=float(1 + np.sign(sign * gaps).mean()) / 2,
-        p_value=float(p_value) if testable else None,
-        better=bool(np.sign(sign * estimates).mean() > 0),
-        margin=EQUAL_WITHIN * abs(float(np.median(np.concatenate([x, y])))),
-    )
+    estimates, gaps = ranks.shifts(x, y, paired), x - y if paired else np.subtract.outer(x, y)
+    improvement = float(1 + np.sign(-gaps if lower_is_better else gaps).mean()) / 2
+    if min(len(x), len(y)) < 2:
+        return Contrast(float(np.median(estimates)), None, improvement, None)
+    p_value, cut = ranks.p_value(x, y, paired), ranks.cut(len(x), len(y), paired, confidence)
+    interval = None
+    if cut is not None:
+        # Ties change the test most at a shift of zero, so there it decides for itself.
+        low, high = float(estimates[cut]), float(estimates[-1 - cut])
+        if p_value > 1 - confidence:
+            interval = min(low, 0), max(high, 0)
+        elif np.sign(estimates[estimates != 0]).mean() > 0:
+            interval = max(low, JUST_OFF_ZERO), max(high, JUST_OFF_ZERO)
+        else:
+            interval = min(low, -JUST_OFF_ZERO), min(high, -JUST_OFF_ZERO)
+    return Contrast(float(np.median(estimates)), interval, improvement, p_value)
 
 
 def mean_difference(x: Array, y: Array, confidence: float) -> dict[str, float | None]:
@@ -96,12 +78,6 @@ def mean_difference(x: Array, y: Array, confidence: float) -> dict[str, float | 
     return {"mean_difference": difference, "mean_low": low, "mean_high": high}
 
 
-def holm(p_values: Sequence[float]) -> Array:
-    order = np.argsort(p_values)
-    scaled = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
-    return np.asarray(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)])
-
-
 def between_share(scores: Array, blocks: Array) -> float | None:
     """The share of the variance that lies between blocks: a one-way intraclass correlation."""
     _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
@@ -115,11 +91,19 @@ def between_share(scores: Array, blocks: Array) -> float | None:
     return float(between / (between + within))
 
 
-def rank_correlation(x: Array, y: Array, confidence: float) -> dict[str, float | None]:
-    """Spearman's, with Fisher's interval at the standard error of Bonett and Wright."""
-    if len(x) < 4 or not np.ptp(x) or not np.ptp(y):
+def rank_correlation(
+    x: Array, y: Array, confidence: float, groups: Array | None = None
+) -> dict[str, float | None]:
+    """Spearman's, with Fisher's interval at the standard error of Bonett and Wright.
+
+    With `groups`, ranks are taken within each, so that no difference between them counts.
+    """
+    labels, centred = np.zeros(len(x)) if groups is None else groups, np.zeros((2, len(x)))
+    for own in (labels == label for label in np.unique(labels)):
+        centred[:, own] = stats.rankdata([x[own], y[own]], axis=1) - (own.sum() + 1) / 2
+    if (freedom := len(x) - len(np.unique(labels)) - 2) < 1 or not centred.any(axis=1).all():
         return dict.fromkeys(("correlation", "low", "high"))
-    rho = float(stats.spearmanr(x, y).statistic)
+    rho = float(stats.pearsonr(*centred).statistic)
     centre = np.arctanh(np.clip(rho, -1 + 1e-12, 1 - 1e-12))
-    reach = stats.norm.ppf((1 + confidence) / 2) * sqrt((1 + rho**2 / 2) / (len(x) - 3))
+    reach = stats.norm.ppf((1 + confidence) / 2) * sqrt((1 + rho**2 / 2) / freedom)
     return {"correlation": rho, "low": np.tanh(centre - reach), "high": np.tanh(centre + reach)}

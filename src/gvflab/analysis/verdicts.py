@@ -1,65 +1,126 @@
-"""The rules that turn a claim's statements into a verdict."""
+"""Verdicts, and how those of a claim's readings make one. docs/verdicts.md has the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from gvflab.analysis.statistics import Contrast, holm
+from gvflab.analysis.statistics import Contrast
 
-SIGNIFICANCE = 0.05
-Quorum = Literal["three quarters", "majority", "all"]
+REPRODUCED, PARTLY, DEPENDS = "reproduced", "partly reproduced", "depends on the reading"
+NOT_REPRODUCED, UNDECIDED, UNTESTED = "not reproduced", "undecided", "untested"
+VERDICTS = (REPRODUCED, PARTLY, DEPENDS, NOT_REPRODUCED, UNDECIDED, UNTESTED)
+LEVEL = 0.95
+"""Of the intervals that decide, whatever `confidence` the figures have."""
+NEGLIGIBLE = 0.56
+"""A probability of improvement below this is no effect to speak of."""
+Outcome = Literal["holds", "fails", "open", "untested"]
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, found: Contrast, unit: float = 1) -> "Estimate | None":
+        return found.interval and cls(*(x / unit for x in (found.difference, *found.interval)))
+
+    def __format__(self, spec: str) -> str:
+        value, low, high = (format(round(x, 12) + 0, spec) for x in self)
+        return f"{value} (interval {low} to {high})"
+
+    def units_to_clear(self, units: int, distance: float) -> int:
+        """About how many would bring the interval's half-width down to this distance."""
+        return max(ceil(units * ((self.high - self.low) / 2 / max(distance, 1e-9)) ** 2), units + 1)
+
+
+class Statement(NamedTuple):
+    statement: str
+    outcome: Outcome = "untested"
+    measure: str | None = None
+    """What the next three are in."""
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    improvement: float | None = None
+    p_value: float | None = None
 
 
 @dataclass(frozen=True)
-class Statement:
-    text: str
-    kind: Literal["beats", "does not beat", "equals", "fact"]
-    evidence: Contrast | bool | None
-    """None if the config did not run what it is about."""
+class Reading:
+    name: str | None
+    verdict: str
+    why: str
+    """A clause."""
+    effect: Estimate | None = None
+    statements: Callable[[], Iterable[Statement]] = tuple
+
+
+class Claim(NamedTuple):
+    name: str
+    says: str
+    measure: str
+    """Of its effect."""
+    rule: str
+    readings: Sequence[Reading]
 
     @property
-    def p_value(self) -> float | None:
-        tested = isinstance(self.evidence, Contrast) and self.kind != "equals"
-        return self.evidence.p_value if tested else None  # type: ignore[union-attr]
+    def verdict(self) -> str:
+        verdicts = {reading.verdict for reading in self.readings}
+        if len(verdicts) == 1:
+            return verdicts.pop()
+        if verdicts <= {REPRODUCED, PARTLY}:
+            return PARTLY
+        complete = all(reading.effect for reading in self.readings)
+        return DEPENDS if complete and verdicts & {REPRODUCED, PARTLY} else UNDECIDED
 
-    def outcome(self, significant: bool) -> str:
-        found = self.evidence
-        if isinstance(found, bool):
-            return "held" if found else "refuted"
-        if found is None or found.p_value is None:
-            return "untested"
-        if self.kind == "equals":
-            return "held" if found.equal else "refuted" if found.unequal else "undecided"
-        wins = significant and found.better
-        if self.kind == "does not beat":
-            return "refuted" if wins else "held"
-        return "held" if wins else "refuted" if significant or found.equal else "undecided"
+    @property
+    def why(self) -> str:
+        clauses = list(dict.fromkeys(reading.why for reading in self.readings))
+        if len(clauses) > 1:
+            clauses = [f"{reading.name}, {reading.why}" for reading in self.readings]
+        sentence = "; ".join(clauses)
+        return f"{sentence[0].upper()}{sentence[1:]}."
 
-
-def judge(statements: Sequence[Statement], quorum: Quorum = "three quarters") -> dict[str, Any]:
-    """An untested statement still counts, so a part of the study cannot support a whole claim."""
-    tests = {n: each.p_value for n, each in enumerate(statements) if each.p_value is not None}
-    corrected = dict(zip(tests, holm(list(tests.values())).tolist(), strict=True))
-    details = [
-        {
-            "statement": statement.text,
-            "outcome": statement.outcome(corrected.get(n, 1) < SIGNIFICANCE),
-            **(statement.evidence.columns() if isinstance(statement.evidence, Contrast) else {}),
-            "holm_p_value": corrected.get(n),
+    def row(self) -> dict[str, Any]:
+        """Its effect is that of the reading which is least kind to it."""
+        order = [NOT_REPRODUCED, UNDECIDED, PARTLY, REPRODUCED]
+        measured = [
+            (order.index(each.verdict), each.effect) for each in self.readings if each.effect
+        ]
+        return {
+            **{"claim": self.name, "says": self.says, "verdict": self.verdict, "why": self.why},
+            **{"measure": self.measure, **_columns(min(measured)[1] if measured else None)},
+            "rule": self.rule,
+            "readings": [
+                {"reading": each.name, "verdict": each.verdict, **_columns(each.effect)}
+                for each in self.readings
+            ],
+            "details": [
+                {"reading": each.name, **statement._asdict()}
+                for each in self.readings
+                for statement in each.statements()
+            ],
         }
-        for n, statement in enumerate(statements)
-    ]
-    outcomes, total = [detail["outcome"] for detail in details], len(statements)
-    held, refuted = outcomes.count("held"), outcomes.count("refuted")
-    needed = {"three quarters": ceil(0.75 * total), "majority": total // 2 + 1, "all": total}[
-        quorum
-    ]
-    if outcomes.count("untested") == total:
-        verdict = "untested"
-    elif held >= needed:
-        verdict = "supported"
-    else:
-        verdict = "contradicted" if total - refuted < needed else "inconclusive"
-    counts = {"held": held, "refuted": refuted, "statements": total, "needed": needed}
-    return {"verdict": verdict, **counts, "details": details}
+
+
+def _columns(effect: Estimate | None) -> dict[str, float | None]:
+    return dict(zip(("effect", "low", "high"), effect or [None] * 3, strict=True))
+
+
+def of_probability(effect: Estimate, exceptions: bool) -> str:
+    """For an effect that is a probability of improvement."""
+    if effect.low > 0.5:
+        return PARTLY if exceptions else REPRODUCED
+    return NOT_REPRODUCED if effect.high < NEGLIGIBLE else UNDECIDED
+
+
+def units_to_decide(effect: Estimate, units: int) -> int:
+    """If such an effect stayed where it is."""
+    return effect.units_to_clear(units, max(effect.value - 0.5, NEGLIGIBLE - effect.value))
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    names = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,11 +1,12 @@
 """What the learners of one study have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Weights
+from gvflab.arrays import Array, Observation, Remembered, Weights
 from gvflab.auxiliary.policies.policy import Values
 from gvflab.environments.environment import Environment
 from gvflab.learners.architecture import Architecture
@@ -20,21 +21,28 @@ class Agent:
     learning: Learning
     epsilon: float
     resting: Array | None = None
+    start: Weights = field(default_factory=dict)
+    """Weights to take in place of fresh ones, such as those of an encoder to fine-tune."""
 
     def learner(
         self,
         environment: Environment,
-        questions: Questions,
         rng: np.random.Generator,
         most_steps: int,
+        control: Questions | None = None,
+        gvfs: Questions | None = None,
+        **auxiliary: Any,
     ) -> Learner:
-        """A learner with fresh weights and an empty replay buffer, no larger than it can fill."""
-        architecture = self._with_outputs(questions.outputs)
-        learning = replace(
-            self.learning, replay_capacity=min(self.learning.replay_capacity, most_steps)
-        )
-        problem = Problem(architecture, questions, learning, environment.frames, self.resting)
-        return self.backend.learner(problem, self.backend.initial_weights(architecture, rng), rng)
+        """A learner with an empty replay buffer, no larger than it can fill."""
+        architecture = self._with_outputs(control.outputs) if control else self.architecture
+        architecture = replace(architecture, gvfs=gvfs.outputs if gvfs else 0)
+        capacity = min(self.learning.replay_capacity, most_steps)
+        learning = replace(self.learning, replay_capacity=capacity)
+        seen: dict[str, Any] = {"frames": environment.frames, "resting": self.resting}
+        problem = Problem(architecture, learning, control, gvfs, **auxiliary, **seen)
+        of_weights, of_batches = rng.spawn(2)  # So that further heads change nothing else.
+        weights = self.backend.initial_weights(architecture, of_weights) | self.start
+        return self.backend.learner(problem, weights, of_batches)
 
     def frozen_values(self, environment: Environment, weights: Weights) -> Values:
         """The action values of a main-task learner that ended with these weights."""
@@ -43,7 +51,7 @@ class Agent:
         def values(observation: Observation) -> Array:
             return network(environment.array(observation))[:, None].copy()
 
-        return values if environment.frames is None else cache(values)
+        return Remembered(values) if environment.frames is None else cache(values)
 
     def _with_outputs(self, count: int) -> Architecture:
         return replace(self.architecture, head=(*self.architecture.head, count))

@@ -9,6 +9,7 @@ import numpy as np
 
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.history import History
+from gvflab.auxiliary.lessons import Auxiliary, Lessons
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.environment import Act, Environment, play
 from gvflab.learners.learner import DivergenceError, Learner, Questions
@@ -54,19 +55,26 @@ def q_learning(
     task: Task,
     rng: np.random.Generator,
     stop: Callable[[Run], bool] = lambda run: False,
+    auxiliary: Auxiliary | None = None,
 ) -> Run:
-    """Learn until the task's episodes run out, `stop` says so, or the values diverge."""
-    learner = agent.learner(
-        environment, task.questions(environment), rng, task.episodes * task.step_limit
-    )
+    """Learn until the task's episodes run out, `stop` says so, or the values diverge.
+
+    An `auxiliary` task is learned jointly, from the same batches.
+    """
+    questions, most_steps = task.questions(environment), task.episodes * task.step_limit
+    joint = auxiliary and Lessons(auxiliary, environment, agent, rng, most_steps, questions)
+    learner = joint.learner if joint else agent.learner(environment, rng, most_steps, questions)
+    learn = (joint or learner).learn
     act = EpsilonGreedy(Context(environment, rng, agent.epsilon), learner.values).act
     run = Run(learner, History(learner))
     progress = Progress(task.metric, lambda: task.score(run.episodes[-RECENT_EPISODES:]))
     try:
         while len(run.episodes) < task.episodes and not stop(run):
             steps, total_reward = 0, 0.0
+            if joint:
+                joint.start(len(run.episodes))
             for s, a, reward, s_next, terminal in play(environment, act, task.step_limit, rng):
-                learner.learn(s, a, reward, s_next, terminal)
+                learn(s, a, reward, s_next, terminal)
                 steps += 1
                 total_reward += reward
             run.episodes.append(Episode(steps, total_reward))

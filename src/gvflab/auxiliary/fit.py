@@ -4,67 +4,87 @@ The fit is an R², pooled over the GVFs as the loss pools them: 1 is exact, and 
 knowing each GVF's mean.
 """
 
-from collections.abc import Callable
 from itertools import count, product
 
 import numpy as np
 
 from gvflab.arrays import Array, Observation
-from gvflab.auxiliary.policies.policy import Policy
+from gvflab.auxiliary import plug_ins
+from gvflab.auxiliary.lessons import Lessons
+from gvflab.auxiliary.visits import Visits
 from gvflab.environments.environment import Act, play
-from gvflab.environments.exact import action_values
-from gvflab.environments.tabulated import Table
-from gvflab.learners.learner import Learner
-
-Signals = Callable[[Observation, int, Observation], Array]
+from gvflab.environments.exact import action_values, backward_values
+from gvflab.environments.tabulated import Table, Tabulated
 
 
-def against_exact_values(
-    learner: Learner, policy: Policy, signals: Signals, table: Table, taken: Array
-) -> float | None:
-    """Weighted by `taken`, the times that each action was taken in each state.
+def of(lessons: Lessons, visits: Visits, step_limit: int, steps: int) -> float | None:
+    environment = lessons.policy.environment
+    if isinstance(environment, Tabulated):
+        return against_exact_values(lessons, environment.table, visits)
+    return against_returns(lessons, step_limit, steps)
 
-    State values are those of acting at these frequencies. That is where TD(0) settles even for a
-    policy with a memory, such as the sticky one.
-    """
-    visits, discounts = taken.sum(axis=1, keepdims=True), learner.questions.discount_of_each
-    frequencies = np.where(visits, taken / visits.clip(1), 1 / taken.shape[1])
-    backups: dict[str | None, Callable[[Array], Array]] = {
-        None: lambda q: np.einsum("sa,sak->sk", frequencies, q),
-        "max": lambda q: q.max(axis=1),
-        "mean": lambda q: q.mean(axis=1),
-    }
-    backup = backups[policy.backup]
-    cumulants = np.zeros((*taken.shape, len(discounts)))
-    for s, a in product(np.flatnonzero(~table.terminal).tolist(), range(taken.shape[1])):
-        cumulants[s, a] = np.resize(signals(s, a, int(table.successor[s, a])), len(discounts))
-    q = action_values(table, cumulants, discounts, backup)
-    exact, weights = (q, taken) if policy.backup else (backup(q), visits)
-    learned = np.array([learner.values(s).copy() for s in range(len(taken))])
-    rows = (weights.size, len(discounts))
+
+def against_exact_values(lessons: Lessons, table: Table, visits: Visits) -> float | None:
+    exact, weights = exact_values(lessons, table, visits.taken, visits.opened)
+    learned = np.array([lessons.learner.values(s).copy() for s in range(len(exact))])
+    rows = (weights.size, exact.shape[-1])
     return r_squared(learned.reshape(rows), exact.reshape(rows), weights.reshape(-1, 1))
 
 
-def against_returns(
-    learner: Learner, policy: Policy, signals: Signals, step_limit: int, steps: int
-) -> float | None:
+def exact_values(
+    lessons: Lessons, table: Table, taken: Array, opened: Array
+) -> tuple[Array, Array]:
+    """The fixed point of TD under pre-training's own visits, and how often each value was learned.
+
+    State values are those of acting at the visits' frequencies. That is where TD(0) settles even
+    for a policy with a memory, such as the sticky one.
+    """
+    assert lessons.questions and lessons.signals  # noqa: PT018
+    discounts = lessons.questions.discount_of_each
+    cumulants, times = np.zeros((*taken.shape, len(discounts))), taken.sum(axis=1, keepdims=True)
+    frequencies = np.where(times, taken / times.clip(1), 1 / taken.shape[1])
+    next_policy = frequencies[table.successor]
+    for s, a in product(np.flatnonzero(~table.terminal).tolist(), range(taken.shape[1])):
+        s_next = int(table.successor[s, a])
+        signals = lessons.signals(s, a, float(table.reward[s, a]), s_next)
+        cumulants[s, a] = np.resize(signals, len(discounts))
+        if lessons.probabilities and not table.terminal[s_next]:
+            next_policy[s, a] = lessons.probabilities(s_next, a)
+
+    if lessons.backward:
+        return backward_values(table, cumulants, discounts, taken, opened)
+    q = action_values(table, cumulants, discounts, None if lessons.policy.backup else next_policy)
+    return (
+        (q, taken)
+        if lessons.questions.actions > 1
+        else (np.einsum("sa,sak->sk", frequencies, q), times)
+    )
+
+
+def against_returns(lessons: Lessons, step_limit: int, steps: int) -> float | None:
     """On about `steps` fresh steps of the GVFs' target policy. If each has its own, in turn.
 
     Returns are noisy, so even exact values fall short of 1.
     """
-    discounts = learner.questions.discount_of_each
+    assert lessons.questions and lessons.signals  # noqa: PT018
+    policy, values = lessons.policy, lessons.learner.values
+    discounts, heads = lessons.questions.discount_of_each, lessons.questions.actions
     learned, returns, weights = [], [], []
     for episode in count():
         policy.start(episode)
         gvf = episode % len(discounts)
-        act = _target_policy(learner, policy, gvf)
+        act = _target_policy(lessons, gvf)
         path = list(play(policy.environment, act, step_limit, policy.rng))
         *_, last, terminal = path[-1]
-        G = 0 if terminal else learner.values(last)[act(last) if policy.backup else 0].copy()
-        counts = np.arange(len(discounts)) == gvf if policy.backup == "max" else discounts >= 0
-        for s, a, c in reversed([(s, a, signals(s, a, s_next)) for s, a, _, s_next, _ in path]):
+        signals = [
+            (s_next if lessons.backward else s, a, lessons.signals(s, a, r, s_next))
+            for s, a, r, s_next, _ in path
+        ]
+        G = 0 if terminal or lessons.backward else values(last)[act(last) % heads].copy()
+        counts = np.arange(len(discounts)) == gvf if policy.backup else discounts >= 0
+        for s, a, c in signals if lessons.backward else reversed(signals):
             G = np.resize(c, len(discounts)) + discounts * G
-            learned.append(learner.values(s)[a if policy.backup else 0].copy())
+            learned.append(values(s)[a % heads].copy())
             returns.append(G)
             weights.append(counts)
         if len(returns) >= steps:
@@ -72,13 +92,11 @@ def against_returns(
     return r_squared(np.array(learned), np.array(returns), np.array(weights))
 
 
-def _target_policy(learner: Learner, policy: Policy, gvf: int) -> Act:
-    acts: dict[str | None, Act] = {
-        None: policy.act,
-        "max": lambda observation: int(learner.values(observation)[:, gvf].argmax()),
-        "mean": lambda _: policy.uniform(),
-    }
-    return acts[policy.backup]
+def _target_policy(lessons: Lessons, gvf: int) -> Act:
+    def greedy(observation: Observation) -> int:
+        return int(lessons.learner.values(observation)[:, gvf].argmax())
+
+    return greedy if lessons.policy.backup else plug_ins.actions(lessons.policy)
 
 
 def r_squared(learned: Array, true: Array, weights: Array) -> float | None:

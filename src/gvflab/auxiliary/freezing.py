@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation
+from gvflab.arrays import Array, Observation, Remembered, Weights
 from gvflab.environments.environment import Environment, Step, play
 
 Encode = Callable[[Array], Array]
@@ -30,7 +30,7 @@ def probe_features(
     def features(observation: Observation) -> Array:
         return encode(environment.array(observation)).copy()
 
-    seen = features if environment.frames is None else cache(features)
+    seen = Remembered(features) if environment.frames is None else cache(features)
 
     def rollouts(stickiness: float) -> Iterator[tuple[Array, Array]]:
         # Not the policies under study: editing one of those must not change the others' centring.
@@ -75,6 +75,7 @@ class Centring:
 class Frozen:
     encode: Encode
     centring: Centring
+    weights: Weights
 
 
 class Encoded(Environment):
@@ -83,7 +84,7 @@ class Encoded(Environment):
     def __init__(self, inner: Environment, encoder: Frozen, norm: float | None) -> None:
         self._inner, self._encode, centring = inner, encoder.encode, encoder.centring
         self._shift, scale = centring.shift_and_scale(norm)
-        self._scale = np.float32(scale)
+        self._scale = np.full_like(self._shift, scale)  # NumPy is slower with a number.
         self.actions, self.shape = inner.actions, self._shift.shape
         # Where a ReLU is off, its feature rests at the image of zero. Units that are nearly
         # always on are left out: going by way of zero would only cost them precision.
@@ -91,15 +92,19 @@ class Encoded(Environment):
         self.resting = np.where(often_off, -self._shift * self._scale, np.float32(0))
         if inner.frames is not None:
             self.frames = np.stack([self._features(frame) for frame in inner.frames])
+        self._seen = Remembered(self._features) if len(inner.shape) == 3 else self._features
 
     def reset(self, rng: np.random.Generator) -> Observation:
         observation = self._inner.reset(rng)
-        return self._features(observation) if self.frames is None else observation
+        return self._seen(observation) if self.frames is None else observation
 
     def step(self, action: int) -> Step:
-        step = self._inner.step(action)
-        return (self._features(step[0]), *step[1:]) if self.frames is None else step
+        observation, reward, terminal, truncated = step = self._inner.step(action)
+        return (
+            (self._seen(observation), reward, terminal, truncated) if self.frames is None else step
+        )
 
     def _features(self, observation: Array) -> Array:
-        features: Array = (self._encode(observation) - self._shift) * self._scale
+        features: Array = self._encode(observation) - self._shift
+        features *= self._scale
         return features

@@ -65,4 +65,7 @@ class Matcher:
 
 
 def _compared(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if name not in UNCOMPARED}
+    """Format 1 had a policy of its own for the control that a `behaviour` now makes."""
+    of_control = settings.get("identity", {}).get("control") == "action_values"
+    left_out = (*UNCOMPARED, *("policy", "behaviour") * of_control)
+    return {name: value for name, value in settings.items() if name not in left_out}

@@ -98,7 +98,7 @@ def _of_snapshot(path: Path, receipt: Mapping[str, Any]) -> Origin:
     origin = Origin(path, snapshot.command, manifests, snapshot=snapshot)
     if snapshot.seal != receipt["seal_of"]:
         origin.problems.append(f"{snapshot.folder} was replaced after {path} was drawn")
-    elif path.suffix != ".parquet":
+    elif path.parent.name != "tables":
         page = path.with_suffix(".html")
         try:
             checksum = read_sealed(receipt_path(page))["checksum"]

@@ -8,7 +8,7 @@ from typing import Any
 from gvflab.analysis.results import Results
 from gvflab.built.changes import staleness
 from gvflab.built.matching import Matcher
-from gvflab.catalogue import GATHERED
+from gvflab.catalogue import AUXILIARY, GATHERED
 from gvflab.config.parsing import parse
 from gvflab.identity import Identity
 from gvflab.layout import STORE
@@ -30,6 +30,8 @@ class Record:
     curves: dict[Identity, Stages]
     feature_norms: dict[Identity, float | None]
     others: Stages
+    swept: dict[Identity, Stages]
+    """The predecessor study's problems, at each value of a sweep."""
     artifacts: Sequence[str]
     """All that the config needs, made or not."""
     store: Store = field(default_factory=lambda: Store(STORE))
@@ -50,7 +52,8 @@ class Record:
             found = Plan(parse(config)).record(Matcher(Store(STORE)).closest)
         curves = {Identity(*identity): stages for identity, _, stages in found["curves"]}
         norms = {Identity(*identity): norm for identity, norm, _ in found["curves"]}
-        return cls(found["config"], curves, norms, found["others"], found["artifacts"])
+        swept = {Identity(*identity): stages for identity, stages in found["swept"]}
+        return cls(found["config"], curves, norms, found["others"], swept, found["artifacts"])
 
     def open(self, id: str) -> Artifact:
         """An artifact whose lineage is whole. Its files are checked as they are read."""
@@ -78,9 +81,8 @@ class Record:
     def _finished(self, name: str, wanted: Callable[[Identity], object]) -> Finished:
         table, owners = GATHERED[name], list[tuple[Identity | None, Stages]]()
         if table.curves:
-            owners += [
-                each for each in self.curves.items() if table.curves(each[0]) and wanted(each[0])
-            ]
+            curves = self.curves if table.study == AUXILIARY else self.swept
+            owners += [each for each in curves.items() if table.curves(each[0]) and wanted(each[0])]
         else:
             owners.append((None, self.others))
         finished: Finished = []

@@ -11,6 +11,7 @@ def results_of(snapshot: Snapshot) -> Results:
 
 
 def inferred(results: Results) -> dict[str, bytes]:
-    """As Parquet files, by name."""
-    frames = {name: table.function()(results) for name, table in INFERRED.items()}
+    """As Parquet files, by name, as far as the results have anything for them."""
+    possible = {n: table for n, table in INFERRED.items() if results.tables.keys() & table.sources}
+    frames = {name: table.function()(results) for name, table in possible.items()}
     return {name: files.encode(".parquet", frame.to_arrow()) for name, frame in frames.items()}

@@ -1,7 +1,7 @@
 """`gvflab audit`: the lineage of a figure's curves, its checksums, and its numbers again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from itertools import chain
 from math import isclose
@@ -30,16 +30,18 @@ RECOMPUTED = ("table", "inference", "figure")
 
 def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
     curves, problems = origin.curves(curve), list(origin.problems)
-    recomputed, differences = (0, []) if problems else _recompute(origin)
-    # Other code may rightly give other numbers.
-    if not changed_files(each for each in origin.manifests.values() if each["stage"] in RECOMPUTED):
+    stale = changed_files(origin.manifests.values())
+    makers = (each for each in origin.manifests.values() if each["stage"] in RECOMPUTED)
+    same_code = not (stale and changed_files(makers))
+    recomputed, differences = (0, []) if problems else _recompute(origin, same_code)
+    if same_code:  # Other code may rightly give other numbers.
         problems, differences = problems + differences, []
     shown = {name: ancestors(keys, origin.manifests) for name, keys in curves.items()}
     return {
         "figure": str(origin.path),
         "ok": not problems,
         "problems": problems,
-        "stale": changed_files(origin.manifests.values()),
+        "stale": stale,
         "rebuild": origin.repair,
         "snapshot": origin.snapshot and str(origin.snapshot.folder),
         "artifacts_checked": len(origin.manifests),
@@ -57,7 +59,7 @@ def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
     }
 
 
-def _recompute(origin: Origin) -> tuple[int, list[str]]:
+def _recompute(origin: Origin, same_code: bool) -> tuple[int, list[str]]:
     """Make the tables again from the runs, and the charts' data again from those tables."""
     problems, count = list[str](), 0
     if origin.snapshot:
@@ -77,10 +79,11 @@ def _recompute(origin: Origin) -> tuple[int, list[str]]:
         results = Results(tables, origin.page["config"] if origin.page else {}, origin.manifests)
     if origin.page is None:
         return count, problems
-    drawn = [part.datasets for part in sections(origin.page["name"], results) if part.chart]
-    now = list(_leaves(json.loads(json.dumps(drawn))))
-    plotted = list(_leaves([chart["datasets"] for chart in origin.page["charts"]]))
-    if len(now) != len(plotted) or not all(map(_agree, now, plotted)):
+    drawn = [part.datasets for part in sections(origin.page["name"], results) if part.panels]
+    shown = [chart["datasets"] for chart in origin.page["charts"]]
+    now, plotted = list(_leaves(json.loads(json.dumps(drawn)))), list(_leaves(shown))
+    agree = len(now) == len(plotted) and all(map(_agree, now, plotted))
+    if not (agree if same_code else _lines_and_points(shown) <= _lines_and_points(drawn)):
         problems.append(f"{origin.path} plots other numbers than its runs give now")
     return sum(isinstance(value, (int, float)) for value in plotted), problems
 
@@ -124,6 +127,15 @@ def _leaves(value: Any) -> Iterator[Any]:
             yield from _leaves(item)
     else:
         yield value
+
+
+def _lines_and_points(charts: Iterable[Mapping[str, Any]]) -> set[str]:
+    """Their values alone, which other code must still give, however it lays them out."""
+    rows = (row for datasets in charts for some in datasets.values() for row in some)
+    values = (list(_leaves(row.get(name))) for row in rows for name in ("value", "score"))
+    return {" ".join(f"{x:.4g}" for x in some if isinstance(x, int | float)) for some in values} - {
+        ""
+    }
 
 
 def _agree(a: Any, b: Any) -> bool:

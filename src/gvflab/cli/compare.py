@@ -1,46 +1,104 @@
 """`gvflab compare`: two conditions of the latest build, wherever both have finished."""
 
-from itertools import permutations
+from collections.abc import Iterable, Mapping
+from itertools import product
 
 from rich.table import Table
 from rich.text import Text
 
-from gvflab.analysis.contrasts import comparable, compared
+from gvflab.analysis.contrasts import compared
 from gvflab.built.record import Record
-from gvflab.config.names import name_of
+from gvflab.config.names import is_file, name_of
+from gvflab.config.syntax import read_text
 from gvflab.config.values import nearest, plain
 from gvflab.errors import UserError
-from gvflab.identity import Identity
+from gvflab.identity import AND, Identity, compact
+
+Facets = Mapping[str, str]
+"""What tells curves apart, by its kind."""
+ANYWHERE = ("who", "cumulant")
+"""If one side names one of these and the other does not, the other takes the same."""
 
 
-def _label(identity: Identity) -> str:
-    """A swept value is the same on both sides, and gets a row of its own."""
-    return "/".join(filter(None, [identity.policy, identity.control, identity.own_encoder]))
+def _facets(identity: Identity) -> Facets:
+    listed = {"who": identity.policy, "cumulant": identity.cumulant}
+    listed |= {"control": identity.control, "encoder": identity.own_encoder}
+    swept = {setting: f"{setting}={value}" for setting, value in identity.swept_values.items()}
+    own = {"who": f"{identity.named}/"} if identity.named else listed
+    return {kind: name for kind, name in own.items() if name} | swept
+
+
+def _asked(text: str, curves: Iterable[Identity]) -> Facets:
+    """A named condition comes before a policy or a cumulant of its name."""
+    every = sorted(
+        {pair for each in curves for pair in _facets(each).items()}, key=lambda p: "/" in p[1]
+    )
+    known, asked = {name.rstrip("/"): (kind, name) for kind, name in every}, {}
+    spellings = {plain(name): name for name in known}
+    whole = name_of(text) if is_file(text) else text
+    for word in whole.replace(AND, "/").replace("encoder=", "").split("/"):
+        if not (name := spellings.get(plain(word)) or spellings.get(plain(_respelled(word)))):
+            raise UserError(f"The latest build has no {word}; {nearest(word, known)}")
+        asked[known[name][0]] = known[name][1]
+    return asked
+
+
+def _respelled(word: str) -> str:
+    """A file by its name, and a swept value as the tables have it: 1e-1 as 0.1, or 1 as 1.0."""
+    setting, equals, text = word.partition("=")
+    if not equals:
+        return name_of(word)
+    try:
+        value = read_text(text)
+    except ValueError:
+        return word
+    return f"{setting.strip()}={compact(float(value) if type(value) is int else value)}"
+
+
+def _paired(a: Facets, b: Facets, first: Facets, second: Facets) -> bool:
+    """They agree in all that was not asked for. A baseline goes with any cumulant."""
+    for kind in {*a, *b} - (first.keys() & second.keys()):
+        one_lacks_it, asked = kind not in a or kind not in b, kind in first or kind in second
+        if asked and kind not in ANYWHERE:
+            if not one_lacks_it:
+                return False
+        elif a.get(kind) != b.get(kind) and not (kind == "cumulant" and one_lacks_it):
+            return False
+    return True
 
 
 def compare(record: Record, first: str, second: str) -> Table:
-    """A condition is a policy or a baseline, or ``policy/control``, or ``policy/encoder``."""
-    known = {plain(label): label for label in map(_label, record.curves)}
-    for name in first, second:
-        if plain(name_of(name)) not in known:
-            raise UserError(f"The latest build has no {name}; {nearest(name, known.values())}")
-    first, second = (known[plain(name_of(name))] for name in (first, second))
-    results = record.results(["curves"], lambda identity: _label(identity) in (first, second))
+    asked = [_asked(text, record.curves) for text in (first, second)]
+    sides = [
+        [each for each in record.curves if side.items() <= _facets(each).items()] for side in asked
+    ]
+    results, wanted = (
+        record.results(["curves"], {*sides[0], *sides[1]}.__contains__),
+        product(*sides),
+    )
     table = Table(
-        *("environment", "cumulant", "metric", "difference", f"{results.confidence:.0%} interval"),
-        *("P(better)", "rank test p"),
+        *("environment", "first", "second", "metric", "difference"),
+        *(f"{results.confidence:.0%} interval", "P(better)", "rank test p"),
         title=Text(f"{first} minus {second}"),
         caption="Hodges–Lehmann and Mann–Whitney, on the mean score of each encoder's seeds.",
     )
-    for a, b in permutations(results.curves, 2):
-        if (_label(a), _label(b)) == (first, second) and comparable(a, b):
+    for column in table.columns:
+        column.overflow = "fold"
+    for a, b in wanted:
+        finished = a != b and a.environment == b.environment and {a, b} <= results.curves.keys()
+        if finished and _paired(_facets(a), _facets(b), *asked):
             row = compared(results.curves[a], results.curves[b], results.confidence)
-            interval = "too few encoders" if row["low"] is None else "[{low:.4g}, {high:.4g}]"
+            ends = [round(row[end] or 0, 12) + 0 for end in ("low", "high")]
             cells = [
-                " ".join(filter(None, [a.environment, a.swept])),
-                a.cumulant or b.cumulant or "",
+                a.environment,
+                a.condition,
+                b.condition,
+                row["metric"],
+                f"{row['difference']:+.4g}",
             ]
-            cells += [row["metric"], f"{row['difference']:+.4g}", interval.format(**row)]
+            cells += [
+                "too few encoders" if row["low"] is None else "[{:.4g}, {:.4g}]".format(*ends)
+            ]
             cells += [
                 f"{row['improvement']:.2f}",
                 "none" if row["p_value"] is None else f"{row['p_value']:.2g}",

@@ -72,7 +72,10 @@ def _scores(results: Results) -> dict[str, tuple[Array, int]]:
     curves = [*results.curves.values(), *results.cartpole.values()]
     found = {curve.identity.name: (curve.block_scores, curve.values.shape[1]) for curve in curves}
     if "plinko_summary" in results.tables:
-        summary, default = results.table("plinko_summary"), plinko.default_point(results.config)
+        summary, default = (
+            results.table("plinko_summary"),
+            plinko.default_point(results.config["plinko"]),
+        )
         for method in summary["method"].unique(maintain_order=True):
             for point in plinko.points(summary):
                 name = f"plinko/{method}/{plinko.describe(point, default)}"

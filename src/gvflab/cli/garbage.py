@@ -30,7 +30,7 @@ def used(store: Store, configs: Sequence[Config]) -> set[str]:
     for folder in snapshots.every():
         kept |= {each["id"] for each in snapshots.load(folder).manifests.values()}
     # What is on show under results/ must stay auditable.
-    for pattern in "figures/*.*", "tables/*.parquet", "report.html":
+    for pattern in "figures/*.*", "tables/*.*", "report.html":
         shown = (path for path in RESULTS.glob(pattern) if is_output(path.stem))
         roots += [read_sealed(receipt_path(path))["id"] for path in shown]
     return kept | {each["id"] for id in roots for each in store.open(id).lineage.values()}

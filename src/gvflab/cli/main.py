@@ -203,12 +203,28 @@ def gc(
 
 @app.command()
 def compare(first: str, second: str, directory: Folder = None) -> None:
-    """Compare two policies or baselines (or policy/variant) in each environment."""
+    """Compare two conditions, policies, cumulants or swept values; join several parts with /."""
     from gvflab.cli import compare
 
     _enter(directory)
     with _record() as record:
         console.print(compare.compare(record, first, second), soft_wrap=False)
+
+
+@app.command()
+def watch(
+    environment: Annotated[str | None, typer.Argument(help="Such as door_key.")] = None,
+    condition: Annotated[str | None, typer.Argument(help="Such as greedy/observation.")] = None,
+    seed: int = 0,
+    directory: Folder = None,
+) -> None:
+    """Write a page with a film of a trained agent, and maps of its values and its GVFs."""
+    from gvflab.cli.watch import watch
+
+    os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")  # It opens no window.
+    _enter(directory)
+    with _record() as record:
+        _print([watch(record, environment, condition, seed)])
 
 
 @app.command()

@@ -66,7 +66,8 @@ class Status:
             record.results(["curves"]),
             list(record.store.readable(sorted(finished))),
         )
-        found = [(c.environment, f"{c.finding}.") for c in health.checks(results) if not c.passed]
+        checks = list(health.checks(results))
+        found = [(c.environment, f"{c.finding}.") for c in checks if not c.passed]
         for name in record.config["tasks"]:
             own = (
                 m for m in manifests if m["settings"].get("identity", {}).get("environment") == name
@@ -74,4 +75,6 @@ class Status:
             found += [(name, fault) for fault in health.faults(own)]
         yield from (f"Unhealthy on {environment}: {finding}" for environment, finding in found)
         if results.curves:
-            yield health.summary(results) + " That is from the runs so far." * bool(self.left)
+            yield health.summary(results, checks) + " That is from the runs so far." * bool(
+                self.left
+            )

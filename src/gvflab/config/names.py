@@ -2,22 +2,27 @@
 
 import os
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from gvflab.config.values import nearest, plain
+from pydantic import AfterValidator
+
+from gvflab.config.values import Text, nearest, plain
 from gvflab.environments.built_in import ENVIRONMENTS
 
 BUILT_IN: dict[str, tuple[str, ...]] = {
     "environments": tuple(ENVIRONMENTS),
     "policies": ("random", "sticky", "main_task", "greedy"),
-    "cumulants": ("observation", "difference"),
+    "cumulants": ("observation", "difference", "reward"),
+    "objectives": (),
     "encoders": (),
     "baselines": ("scratch", "untrained"),
     "controls": ("equal_steps", "action_values"),
     "studies": ("auxiliary", "predecessor"),
 }
-EXTENSIBLE = ("environments", "policies", "cumulants", "encoders")
+EXTENSIBLE = ("environments", "policies", "cumulants", "objectives", "encoders")
 GYMNASIUM_ID = re.compile(r".+-[vV]\d+|\w+(\.\w+)*:[\w/-]+")
 
 
@@ -50,6 +55,20 @@ def resolve(kind: str, entry: str) -> str:
     raise ValueError(f"{entry} is not built in, and there is no file {wanted}; {remedy}")
 
 
+def mentioned(settings: Any, key: str = "") -> Iterator[str]:
+    """The environments that `pretrain_on` or `cartpole.environment` name, anywhere in settings."""
+    names_one = plain(key).endswith(("pretrain_on", "environment"))
+    if isinstance(settings, Mapping) and not plain(key).endswith(("options", "arguments")):
+        for name, value in settings.items():
+            yield from mentioned(value, str(name))
+    elif isinstance(settings, list) and names_one:
+        for value in settings:
+            yield from mentioned(value, key)
+    elif isinstance(settings, str) and names_one:
+        with suppress(ValueError):  # The setting's own check says what is wrong.
+            yield name_of(resolve("environments", settings))
+
+
 def registered(id: str) -> Any:
     """Gymnasium's record of an id, in any letter case."""
     import gymnasium  # Only studies that name an id pay for these imports.
@@ -62,3 +81,7 @@ def registered(id: str) -> Any:
     close = nearest(id, gymnasium.registry)
     remedy = close if close.endswith("?") else "write another package's id as package:Name-v0"
     raise ValueError(f"{id} is not a registered Gymnasium id; {remedy}")
+
+
+EnvironmentEntry = Annotated[Text, AfterValidator(lambda entry: resolve("environments", entry))]
+PolicyEntry = Annotated[Text, AfterValidator(lambda entry: resolve("policies", entry))]

@@ -1,10 +1,31 @@
 """The settings of the predecessor-features study."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
-from gvflab.config.values import Count, Distinct, Fraction, Grid, Model, Positive, Seeds, Width
+from gvflab.config.defaults import over
+from gvflab.config.names import EnvironmentEntry, name_of, resolve
+from gvflab.config.values import (
+    Count,
+    Distinct,
+    Fraction,
+    Grid,
+    Items,
+    Maybe,
+    Model,
+    Positive,
+    Real,
+    Seeds,
+    Text,
+    Width,
+    as_list,
+    distinct,
+    plain,
+    typed,
+    with_plain_keys,
+)
 
 
 class PlinkoSweep(Model):
@@ -37,12 +58,52 @@ class Plinko(Model):
         return [default, *(point for point in others if point != default)]
 
 
+class Chain(Plinko):
+    """A finite Markov reward process of the user's, from a file or from its arrays."""
+
+    file: Maybe[Annotated[Text, AfterValidator(lambda entry: resolve("encoders", entry))]]
+    transitions: Maybe[list[list[Real]]]
+    rewards: Maybe[list[Real] | list[list[Real]]]
+    start: Maybe[list[Real]]
+    features: Maybe[list[list[Real]]]
+    step_limit: Maybe[Count]
+
+    @model_validator(mode="after")
+    def _defined_once(self) -> Self:
+        arrays = [self.transitions, self.rewards, self.start]
+        if any(arrays) if self.file else not all(arrays):
+            raise ValueError("give either a `file`, or `transitions`, `rewards` and `start`")
+        return self
+
+    @classmethod
+    def over_plinko(cls, given: Any, plinko: Plinko) -> dict[str, Any]:
+        """A list of files, or a mapping from names to files or to settings."""
+        if not isinstance(given, Mapping):
+            entries = [] if typed(given) is None else as_list(given)
+            given = dict(
+                zip(distinct([name_of(str(each)) for each in entries]), entries, strict=True)
+            )
+        defaults = dict.fromkeys(cls.model_fields.keys() - Plinko.model_fields.keys())
+        defaults |= plinko.model_dump(by_alias=True)
+        if wrong := [name for name in given if not plain(name).replace("_", "").isalnum()]:
+            raise ValueError(f"{wrong[0]!r} cannot name a figure; use letters, digits, - and _")
+        return {
+            str(name): over(
+                defaults, with_plain_keys(own) if isinstance(own, Mapping) else {"file": own}
+            )
+            for name, own in given.items()
+        }
+
+
 class CartPole(Model):
+    environment: Maybe[EnvironmentEntry]
+    reward_scale: Positive
     seeds: Seeds
     tuning_seeds: Seeds
     episodes: Count
     alphas: Grid
     beta: Positive
+    other_betas: Annotated[Items[Positive], AfterValidator(distinct)]
     lambda_: Fraction = Field(alias="lambda")
     gamma: Fraction
     epsilon: Fraction
@@ -51,7 +112,7 @@ class CartPole(Model):
     @property
     def agent(self) -> dict[str, float]:
         return self.model_dump(
-            by_alias=True, exclude={"seeds", "tuning_seeds", "episodes", "alphas"}
+            by_alias=True, include={"beta", "lambda_", "gamma", "epsilon", "width"}
         )
 
 

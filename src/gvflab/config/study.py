@@ -1,20 +1,35 @@
 """The whole config: what each setting may hold. `workflow/config.yaml` has the defaults."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from gvflab.config.defaults import DEFAULTS, over
-from gvflab.config.names import BUILT_IN, GYMNASIUM_ID, name_of, registered, resolve
-from gvflab.config.predecessor import CartPole, Combination, Plinko
+from gvflab.analysis.names import METHODS
+from gvflab.catalogue import PAPER_FIGURES, figures
+from gvflab.config.agent import AgentSettings
+from gvflab.config.conditions import PARTS, bundles
+from gvflab.config.defaults import over
+from gvflab.config.figure import Figure
+from gvflab.config.names import (
+    BUILT_IN,
+    GYMNASIUM_ID,
+    PolicyEntry,
+    mentioned,
+    name_of,
+    registered,
+    resolve,
+)
+from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko
 from gvflab.config.tasks import TaskDefaults, TaskSettings
 from gvflab.config.values import (
     Anything,
@@ -24,7 +39,6 @@ from gvflab.config.values import (
     Grid,
     Items,
     Maybe,
-    Model,
     Positive,
     Real,
     Seeds,
@@ -43,18 +57,24 @@ from gvflab.environments.environment import REGISTERED
 from gvflab.store.reads import matching
 
 
-class Config(Model):
+class Config(AgentSettings):
     studies: Filled[str]
     environments: Filled[str]
-    policies: Filled[str]
-    cumulants: Filled[str]
+    conditions: Annotated[Table[Table[Anything]], AfterValidator(bundles)]
+    policies: Items[str]
+    objectives: Items[str]
+    cumulants: Items[str]
     baselines: Items[str]
     controls: Items[str]
     encoders: Items[str]
     files: Items[Text]
-    options: Table[Table[Anything]]
-    labels: Table[Text]
     sweep: Table[Filled[Anything]]
+    cross_sweep: bool
+
+    transfer: Word[Literal["frozen", "fine_tune", "joint"]]
+    auxiliary_weight: Annotated[Real, Field(ge=0)]
+    behaviour: Maybe[PolicyEntry]
+    gvf_direction: Word[Literal["forward", "backward"]]
 
     seeds: Seeds
     seeds_per_encoder: Seeds
@@ -67,31 +87,56 @@ class Config(Model):
     device: Word[Literal["cpu", "cuda"]]
 
     head: Filled[Width]
-    epsilon: Fraction
-    batch_size: Width
-    replay_capacity: Annotated[Count, Field(le=10**7)]
-    target_period: Maybe[Count]
-    target_lag: Annotated[Real, Field(ge=3)]
-    rmsprop_decay: Annotated[Real, Field(ge=0, lt=1)]
-    rmsprop_epsilon: Annotated[Real, Field(ge=1e-12)]
+    main_task_learning: Table[Anything]
     stickiness: Fraction
     centring: bool
     probe_size: Annotated[Count, Field(ge=2, le=10**6)]
     teacher_step_size: Positive
     teacher_restarts: Annotated[Whole, Field(le=100)]
 
-    task_defaults: TaskDefaults = Field(exclude=True)
-    tasks: Table[TaskSettings]
     plinko: Plinko
+    chains: Table[Chain]
     cartpole: CartPole
     combination: Combination
+    task_defaults: TaskDefaults = Field(exclude=True)
+    tasks: Table[TaskSettings]
+
+    options: Table[Table[Anything]]
+    labels: Table[Text]
+    figure: Figure
 
     @field_validator(*BUILT_IN)
     @classmethod
     def _resolve(cls, entries: list[str], info: ValidationInfo) -> list[str]:
         resolved = [resolve(str(info.field_name), entry) for entry in entries]
-        distinct([plain(name_of(entry)) for entry in resolved])
+        also = info.data.get("objectives", []) if info.field_name == "cumulants" else []
+        distinct([plain(name_of(entry)) for entry in resolved + also])
+        needed = info.field_name in ("policies", "cumulants") and not also
+        if needed and not resolved and info.data.get("conditions") == {}:
+            raise ValueError("is empty; list at least one item, or name some `conditions`")
         return resolved
+
+    @field_validator("chains", mode="before")
+    @classmethod
+    def _over_plinko(cls, given: Any, info: ValidationInfo) -> Any:
+        return Chain.over_plinko(given, info.data["plinko"]) if "plinko" in info.data else {}
+
+    @field_validator("main_task_learning")
+    @classmethod
+    def _of_an_agent(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        changes, known = with_plain_keys(given), AgentSettings.model_fields
+        for name in changes.keys() - known.keys():
+            raise ValueError(f"{name} cannot differ between the phases; {nearest(name, known)}")
+        if not changes or not known.keys() <= info.data.keys():
+            return {}
+        try:
+            changed = AgentSettings.model_construct(**info.data).changed(changes)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ValueError(
+                ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+            ) from None
+        return changed.model_dump(include=set(changes))
 
     @field_validator("files")
     @classmethod
@@ -105,9 +150,15 @@ class Config(Model):
     @field_validator("options", "labels")
     @classmethod
     def _name_what_is_listed(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        if not set(BUILT_IN) <= set(info.data):
-            return table  # A list is wrong, and is reported.
-        listed = [name_of(entry) for kind in BUILT_IN for entry in info.data[kind]]
+        data = info.data
+        if not {*BUILT_IN, "conditions", "chains", "behaviour", "tasks"} <= set(data):
+            return table  # Something is wrong there, and is reported.
+        entries = [entry for kind in BUILT_IN for entry in data[kind]]
+        for bundle in data["conditions"].values():
+            entries += [bundle[part] for part in (*PARTS, "behaviour") if bundle.get(part)]
+        listed = [name_of(str(entry)) for entry in (*entries, data["behaviour"] or "random")]
+        listed += [*data["chains"], *data["tasks"]]
+        listed += list(data["conditions"]) if info.field_name == "labels" else []
         known = {plain(name): name for names in (*BUILT_IN.values(), listed) for name in names}
         result: dict[str, Any] = {}
         for given, value in table.items():
@@ -117,6 +168,28 @@ class Config(Model):
             result = merged(result, {name: value})
         return result
 
+    @field_validator("figure")
+    @classmethod
+    def _name_what_is_drawn(cls, figure: Figure, info: ValidationInfo) -> Figure:
+        def spelled(table: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+            known = {plain(name): name for name in names}
+            for name in (name for name in table if plain(name_of(name)) not in known):
+                raise ValueError(f"{name} is unknown; {nearest(name, known.values())}")
+            return {known[plain(name_of(name))]: value for name, value in table.items()}
+
+        if not {"policies", "conditions", "cumulants", "objectives", "chains"} <= set(
+            data := info.data
+        ):
+            return figure
+        lines = [*BUILT_IN["policies"], *BUILT_IN["baselines"], *METHODS, *data["conditions"]]
+        update: dict[str, Any] = {
+            "colours": spelled(figure.colours, [*lines, *map(name_of, data["policies"])])
+        }
+        if isinstance(figure.title, dict):
+            pages = figures(data | {"cumulants": [*data["cumulants"], *PAPER_FIGURES]})
+            update["title"] = spelled(figure.title, pages)
+        return figure.model_copy(update=update)
+
     @field_validator("tasks", mode="before")
     @classmethod
     def _over_task_defaults(cls, given: Any, info: ValidationInfo) -> Any:
@@ -125,6 +198,9 @@ class Config(Model):
         ):
             return {} if isinstance(given, Mapping) else given
         listed = [name_of(entry) for entry in info.data["environments"]]
+        deep = getattr(info.data.get("cartpole"), "environment", None)
+        places = [given, info.data.get("conditions"), info.data.get("sweep"), {"environment": deep}]
+        listed += mentioned(dict(enumerate(places)))
         known = {plain(name): name for name in (*BUILT_IN["environments"], *listed, "others")}
         others = with_plain_keys(given).get("others") or {}
         if not isinstance(others, Mapping):
@@ -145,16 +221,6 @@ class Config(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.batch_size > self.replay_capacity:
-            raise ValueError(
-                f"batch_size = {self.batch_size} exceeds replay_capacity = "
-                f"{self.replay_capacity}; raise the capacity"
-            )
-        if self.target_period and self.target_lag != DEFAULTS["target_lag"]:
-            raise ValueError(
-                f"target_lag = {self.target_lag:g} is for a soft target, but target_period = "
-                f"{self.target_period} asks for hard copies; remove one of them"
-            )
         if self.backend == "compiled" and (self.encoders or self.device == "cuda"):
             raise ValueError(
                 "backend = compiled runs neither your own `encoders` nor on `device: cuda`; "
@@ -169,13 +235,26 @@ class Config(Model):
                     )
             if task.arguments and name in BUILT_IN["environments"]:
                 raise ValueError(f"tasks.{name}.arguments: a built-in task takes none; remove it")
+            if (
+                (source := task.pretrain_on)
+                and source.arguments
+                and (source.environment or name) in BUILT_IN["environments"]
+            ):
+                raise ValueError(f"tasks.{name}.pretrain_on: a built-in task takes no arguments")
         return self
 
-    def resolved(self) -> dict[str, Any]:
+    def in_full(self) -> dict[str, Any]:
         """Every setting, as a config file would give it."""
-        settings = self.model_dump(mode="json", by_alias=True)
-        listed = map(name_of, self.environments)
-        return settings | {"tasks": {name: settings["tasks"][name] for name in listed}}
+        return self.model_dump(mode="json", by_alias=True)
+
+    def resolved(self) -> dict[str, Any]:
+        """The same, without the tasks that the study does not use."""
+        settings = self.in_full()
+        tasks = {name: settings["tasks"][name] for name in map(name_of, self.environments)}
+        used = {**settings, "tasks": tasks, "labels": None}
+        return settings | {
+            "tasks": tasks | {name: settings["tasks"][name] for name in mentioned(used)}
+        }
 
 
 def _unlisted_file(given: str, known: Mapping[str, str]) -> str:

@@ -64,8 +64,8 @@ def check_command_line() -> None:
     for word in sys.argv[1:]:
         if word.startswith("-"):
             option, _, word = word.partition("=")
-        if word and option.startswith("--configfile"):
-            readable(word)
+        if word and option.startswith("--configfile") and not Path(readable(word)).exists():
+            sys.exit(f"Cannot read the config {word}: there is no such file.")
 
 
 def read_text(text: str) -> Any:

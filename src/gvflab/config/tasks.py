@@ -1,11 +1,12 @@
 """The settings of one environment."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import PlainSerializer, WrapValidator, model_validator
 
 from gvflab.config.defaults import over
-from gvflab.config.names import GYMNASIUM_ID, registered
+from gvflab.config.names import GYMNASIUM_ID, EnvironmentEntry, registered
 from gvflab.config.values import (
     Anything,
     Count,
@@ -51,6 +52,19 @@ class Judge(Model):
     feature_norm: Positive
 
 
+class Elsewhere(Model):
+    """Where phase 1 happens: in another environment, under other arguments, or both."""
+
+    environment: Maybe[EnvironmentEntry]
+    arguments: Table[Anything]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _either(cls, given: Any) -> Any:
+        given = with_plain_keys(given) if isinstance(given, Mapping) else {"environment": given}
+        return {"environment": None, "arguments": {}} | given
+
+
 class TaskSettings(Model):
     """`docs/configuration.md` describes each setting."""
 
@@ -64,6 +78,7 @@ class TaskSettings(Model):
     learned_at: Maybe[Real]
     stream: Maybe[Text]
 
+    pretrain_on: Maybe[Elsewhere]
     pretrain_episodes: Count
     pretrain_steps: Maybe[Count]
     pretrain_step_limit: Limit

@@ -34,7 +34,7 @@ def _number(value: Any) -> Any:
     return value
 
 
-def _list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     """One item may go without brackets, and so may several with commas between them."""
     if isinstance(value, str):
         value = read_text(f"[{value.strip().strip('[]')}]")
@@ -102,8 +102,8 @@ Anything = Annotated[Any, BeforeValidator(packed)]
 """It reaches the user's code as it was written."""
 Word = Annotated[T, BeforeValidator(plain)]
 Maybe = Annotated[T | None, BeforeValidator(lambda v: None if typed(v) is None else v)]
-Items = Annotated[list[T], BeforeValidator(_list)]
+Items = Annotated[list[T], BeforeValidator(as_list)]
 Filled = Annotated[Items[T], AfterValidator(_filled)]
 Distinct = Annotated[Filled[T], AfterValidator(distinct)]
 Grid = Annotated[Distinct[Positive], AfterValidator(sorted)]
-Table = Annotated[dict[str, T], BeforeValidator(lambda v: {} if typed(v) is None else v)]
+Table = Annotated[dict[Text, T], BeforeValidator(lambda v: {} if typed(v) is None else v)]

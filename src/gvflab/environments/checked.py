@@ -4,13 +4,13 @@ from math import isfinite
 
 import numpy as np
 
-from gvflab.arrays import Array
+from gvflab.arrays import Array, Remembered, is_constant
 from gvflab.environments.environment import Environment, Step
 from gvflab.errors import UserError
 
 
 class Checked(Environment):
-    """Also copies each observation, so that one array may be reused for all of them."""
+    """Also copies each observation, unless it is constant, so that one array may serve them all."""
 
     def __init__(self, inner: Environment, name: str) -> None:
         self.inner, self.name = inner, name
@@ -21,6 +21,7 @@ class Checked(Environment):
             )
         self.actions, self.shape = int(inner.actions), tuple(inner.shape)
         self.sensed, self.periodic = inner.sensed, inner.periodic
+        self._check = Remembered(self._refuse_if_wrong) if self.shape[1:] else self._refuse_if_wrong
 
     def reset(self, rng: np.random.Generator) -> Array:
         return self._checked(self.inner.reset(rng))
@@ -37,7 +38,12 @@ class Checked(Environment):
         return self._checked(step[0]), reward, bool(step[2]), bool(step[3])
 
     def _checked(self, observation: Array) -> Array:
-        array = np.array(self.inner.array(observation), np.float32, order="C")
+        array = self.inner.array(observation)
+        array = np.array(array, np.float32, order="C", copy=None if is_constant(array) else True)
+        self._check(array)
+        return array
+
+    def _refuse_if_wrong(self, array: Array) -> None:
         if array.shape != self.shape:
             raise UserError(
                 f"The environment {self.name} returned an observation of shape {array.shape}, "
@@ -47,4 +53,3 @@ class Checked(Environment):
             raise UserError(
                 f"The environment {self.name} returned NaN or infinity in an observation."
             )
-        return array

@@ -1,6 +1,6 @@
 """MountainCar-v0, in scalar arithmetic."""
 
-from math import cos
+from math import copysign, cos
 
 import numpy as np
 
@@ -21,8 +21,10 @@ class MountainCar(Environment):
 
     def step(self, action: int) -> Step:
         velocity = self.velocity + ((action - 1) * FORCE - GRAVITY * cos(3 * self.position))
-        velocity = min(max(velocity, -MAX_SPEED), MAX_SPEED)
-        self.position = min(max(self.position + velocity, LEFT), RIGHT)
+        if not -MAX_SPEED <= velocity <= MAX_SPEED:
+            velocity = copysign(MAX_SPEED, velocity)
+        position = self.position + velocity
+        self.position = LEFT if position < LEFT else RIGHT if position > RIGHT else position
         self.velocity = 0.0 if self.position == LEFT and velocity < 0 else velocity
         return self._observe(), -1.0, self.position >= GOAL and velocity >= 0, False
 

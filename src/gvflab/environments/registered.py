@@ -8,11 +8,10 @@ from gymnasium.spaces import Box, Discrete
 from minigrid.minigrid_env import MiniGridEnv
 
 from gvflab.arrays import Array
+from gvflab.environments.drawn import Drawn
 from gvflab.environments.environment import UNREGISTERED_LIMIT, Environment, Step
 from gvflab.environments.spaces import Bounds, Viewer
 from gvflab.errors import UserError
-
-TILE_PIXELS = 8
 
 
 class Registered(Environment):
@@ -36,11 +35,11 @@ class Registered(Environment):
         if not isinstance(actions, Discrete):
             raise UserError(f"{id} has the action space {actions}; only Discrete is supported.")
         grid = inner if isinstance(inner, MiniGridEnv) else None
-        self._drawn = grid if space is inner.observation_space else None
+        self._drawn = None
         self._extended, self._steps = None if "max_steps" in arguments else grid, 0
-        if self._drawn:
-            sides = (self._drawn.height * TILE_PIXELS, self._drawn.width * TILE_PIXELS)
-            space = Box(0, 255, (*sides, 3), np.uint8)
+        if grid and space is inner.observation_space:
+            self._drawn = Drawn(grid, wrapped=getattr(self.gym, "env", inner) is not inner)
+            space = Box(0, 255, self._drawn.shape, np.uint8)
         self.view = Viewer(id, space, bounds, layout)
         self.actions, self._first_action, self.shape = (
             int(actions.n),
@@ -62,12 +61,10 @@ class Registered(Environment):
 
     def step(self, action: int) -> Step:
         observation, reward, terminal, truncated, _ = self.gym.step(self._first_action + action)
-        return self._observe(observation), np.asarray(reward).item(), terminal, truncated
+        return self._observe(observation), reward, terminal, truncated  # type: ignore[return-value]
 
     def close(self) -> None:
         self.gym.close()
 
     def _observe(self, observation: Any) -> Array:
-        if self._drawn:
-            observation = self._drawn.get_frame(highlight=False, tile_size=TILE_PIXELS)
-        return self.view(observation)
+        return self._drawn.frame(self.view) if self._drawn else self.view(observation)

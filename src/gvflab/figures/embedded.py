@@ -4,8 +4,6 @@ import json
 import re
 from typing import Any
 
-import vl_convert
-
 from gvflab.errors import UserError
 
 
@@ -15,14 +13,3 @@ def payload(page: str) -> dict[str, Any]:
     if not found:
         raise UserError("This is not a page that gvflab drew.")
     return dict(json.loads(found[1]))
-
-
-def export(page: str, kind: str) -> bytes:
-    """The page's first chart as png, svg or pdf."""
-    if not (charts := payload(page)["charts"]):
-        raise UserError("The figure has no chart to export.")
-    if kind == "svg":
-        return vl_convert.vegalite_to_svg(charts[0]).encode()
-    if kind == "pdf":
-        return vl_convert.vegalite_to_pdf(charts[0])
-    return vl_convert.vegalite_to_png(charts[0], scale=2)

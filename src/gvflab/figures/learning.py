@@ -1,20 +1,28 @@
-"""The auxiliary study's learning curves: Figures 2 and 3, and the controls."""
+"""The auxiliary study's learning curves: Figures 2 and 3, named conditions, and the controls."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from math import ceil
+from pathlib import Path
+
+import numpy as np
 
 from gvflab.analysis import health
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.analysis.smoothing import bin_width
+from gvflab.analysis.scores import interval
+from gvflab.analysis.smoothing import bin_width, binned, by_steps
 from gvflab.catalogue import PAPER_FIGURES
-from gvflab.environments.built_in import ENVIRONMENTS
-from gvflab.figures.lines import ANY, Panels
-from gvflab.figures.section import Section, frame
-from gvflab.figures.style import AXES, Style, panel_title
+from gvflab.figures import context
+from gvflab.figures.lines import Bins, Lines, series, views
+from gvflab.figures.section import Fold, Section, frame
+from gvflab.figures.style import AXES, Style
 from gvflab.identity import Identity
 
-PAPER_SEEDS = 30
+LONG_RUN = 2000
+"""Episodes. So long a run is mostly decided early, so its axis is stretched there."""
+STEP_BINS = 100
+BASELINES = "The scratch baseline learns end to end, and untrained freezes a random encoder."
 
 
 def by_environment(curves: Iterable[Curve]) -> dict[str, list[Curve]]:
@@ -24,93 +32,107 @@ def by_environment(curves: Iterable[Curve]) -> dict[str, list[Curve]]:
     return groups
 
 
-def main_curves(results: Results) -> list[Curve]:
-    return [curve for identity, curve in results.curves.items() if identity.is_main]
-
-
-def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
-    seeds, blocks, level = len(curves[0].seeds), len(curves[0].block_scores), results.confidence
-    if blocks > 1:
-        basis = f"on {blocks} encoders a condition. Intervals are {level * 100:g}%, over encoders."
-    else:
-        basis = f"on one encoder. Intervals ({level * 100:g}%) hold for that encoder alone."
-    short = [f"{seeds} of {PAPER_SEEDS} seeds"] * (seeds < PAPER_SEEDS)
-    for name in by_environment(curves).keys() & ENVIRONMENTS.keys():
-        task = results.config["tasks"][name]
-        pretraining, main_task = ENVIRONMENTS[name].paper_episodes
-        short += ["less pre-training"] * (task["pretrain_episodes"] < pretraining)
-        short += ["fewer episodes"] * (task["episodes"] < main_task)
-    warning = f"Smaller than the paper's experiment: {', '.join(sorted(set(short)))}."
-    centring = "Frozen features are centred and scaled, which is our choice and not the paper's."
-    lines = [centring] * results.config["centring"] + [warning] * bool(short)
-    return [f"{seeds} seeds {basis}", *lines]
-
-
-def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
-    """What a reader must know before trusting these curves."""
-    style = Style(results.config)
-
-    def counted(what: str, counts: Iterable[int]) -> list[str]:
-        found = [(curve.identity, n) for curve, n in zip(curves, counts, strict=True) if n]
-        parts = [f"{style.condition(identity)} {n}" for identity, n in found]
-        return [f"{what}: {', '.join(parts)}."] if parts else []
-
-    failures = counted("Runs that did not learn", map(results.not_learned, curves))
-    yield from failures or ["Runs that did not learn: none."]
-    yield from counted("Runs that diverged", (int(curve.diverged.sum()) for curve in curves))
-    yield from warnings(results, (key for curve in curves for key in curve.artifacts))
-
-
-def warnings(results: Results, artifacts: Iterable[str]) -> Iterator[str]:
-    return health.faults(results.ancestors(artifacts).values(), Style(results.config).name)
-
-
 def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) -> Section:
-    panels = Panels(section, Style(results.config), results.confidence)
+    style, shown = Style(results.config), [curve for curves in groups.values() for curve in curves]
+    lines = Lines(section, style, views(results.confidence, context.units(shown)))
+    steps = results.by_episode("steps") if style.figure.get("x_axis") == "steps" else None
     for title, curves in groups.items():
-        episodes = curves[0].values.shape[1]
-        smoothing = f"Means of {bin_width(episodes)} episodes."
-        heading = panel_title(title, [" ".join([smoothing, *notes(results, curves)])])
-        panels.open(heading, AXES[curves[0].metric], episodes, curves[0].metric == "steps")
+        episodes = max(curve.values.shape[1] for curve in curves)
+        smoothing = f"Means of {bin_width(episodes)} episodes." * (bin_width(episodes) > 1)
+        notes = [
+            "A curve ends with its shortest run." if steps else smoothing,
+            *context.notes(results, curves),
+        ]
+        x, stretched = "Step" if steps else "Episode", episodes >= LONG_RUN and not steps
+        lines.open(title, AXES[curves[0].metric], filter(None, notes), x, stretched=stretched)
         for curve in curves:
-            panels.add_curve(
-                curve, (0, results.step_limit(curve)) if curve.metric == "steps" else ANY
+            runs, bins = (
+                binned(curve.values),
+                Bins(bin_width(curve.values.shape[1]), curve.values.shape[1]),
             )
-    shown = [curve for curves in groups.values() for curve in curves]
-    widths = sorted({bin_width(curve.values.shape[1]) for curve in shown})
-    section.subtitle = subtitle(results, shown)
-    section.subtitle[0] += f" Smoothed in bins of {', '.join(map(str, widths))} episodes."
-    if not all(check.passed for check in health.checks(results)):
+            if steps:
+                end = int(steps[curve.identity].sum(axis=1).min())
+                bins = Bins(ceil(end / STEP_BINS), end)
+                runs = by_steps(
+                    curve.values, steps[curve.identity], np.append(np.arange(0, end, bins.bin), end)
+                )
+            rows = series(
+                runs,
+                curve.units(runs),
+                context.runs_of(curve),
+                results.confidence,
+                results.possible(curve),
+            )
+            lines.add(curve.identity, curve.artifacts, rows, bins, score=curve.block_scores.mean())
+    section.subtitle = context.subtitle(results, shown)
+    checks = list(health.checks(results))
+    if not all(check.passed for check in checks):
         section.subtitle.append(
-            f"{health.summary(results, panels.style.name)} The report says why."
+            f"{health.summary(results, checks, style.name)} The report says why."
         )
-    section.chart = panels.chart()
     rows = [
-        curve.identity.shown
-        | {
-            "mean": curve.block_scores.mean(),
-            "last tenth": curve.by_block(curve.final_scores).mean(),
+        {
+            "environment": style.name(curve.identity.environment),
+            "condition": style.in_full(curve.identity),
         }
+        | interval(results, curve)
+        | {"last tenth": curve.by_block(curve.final_scores).mean()}
         | {"runs": len(curve.seeds), "did not learn": results.not_learned(curve)}
-        for curve in shown
+        for curve in dict.fromkeys(shown)
     ]
-    section.folded["Scores"] = frame(rows)
-    return section
+    section.folded.append(
+        Fold("Scores", frame(rows), "A score is the mean over all episodes, with its interval.")
+    )
+    return lines.draw()
 
 
-def of_cumulant(cumulant: str, results: Results) -> Section | None:
-    curves = [c for c in main_curves(results) if c.identity.cumulant in (cumulant, None)]
+def _by_title(results: Results, curves: Iterable[Curve]) -> dict[str, list[Curve]]:
+    return {Style(results.config).name(name): some for name, some in by_environment(curves).items()}
+
+
+def of_cumulant(results: Results, name: str) -> Section | None:
+    curves = [
+        c for each, c in results.curves.items() if each.is_main and each.cumulant in (name, None)
+    ]
     if not any(curve.identity.cumulant for curve in curves):
         return None
-    style = Style(results.config)
-    number = f"Figure {PAPER_FIGURES[cumulant]}. " if cumulant in PAPER_FIGURES else ""
-    section = Section(
-        f"{number}Pre-training with the {style.name(cumulant)} cumulant",
-        "The main task, learned on the frozen encoder that each policy pre-trained. The scratch "
-        "baseline learns end to end; untrained freezes a random encoder.",
+    config, papers = (
+        results.config,
+        name in PAPER_FIGURES and context.are_the_papers(results, curves),
     )
-    groups = {style.name(name): some for name, some in by_environment(curves).items()}
-    return _draw(section, results, groups)
+    kind = (
+        "objective"
+        if name in (Path(entry).stem for entry in config.get("objectives", ()))
+        else "cumulant"
+    )
+    how, encoder = {
+        "frozen": ("Pre-training", "on the frozen encoder that each policy pre-trained"),
+        "fine_tune": ("Pre-training", "while fine-tuning the encoder that each policy pre-trained"),
+        "joint": ("Joint training", "together with each policy's auxiliary task"),
+    }[config.get("transfer", "frozen")]
+    section = Section(
+        f"{f'Figure {PAPER_FIGURES[name]}. ' if papers else ''}{how} with the "
+        f"{Style(config).name(name)} {kind}",
+        f"The main task, learned {encoder}. {BASELINES}",
+    )
+    return _draw(section, results, _by_title(results, curves))
+
+
+def conditions(results: Results) -> Section | None:
+    unswept = {each: curve for each, curve in results.curves.items() if not each.swept}
+    if not (named := [curve for each, curve in unswept.items() if each.named]):
+        return None
+    section = Section(
+        "Named conditions", f"The main task, under each of the config's conditions. {BASELINES}"
+    )
+    baselines = [curve for each, curve in unswept.items() if each.is_baseline]
+    _draw(section, results, _by_title(results, named + baselines))
+    bundles = results.config["conditions"]
+    rows = [
+        {"condition": name} | {k: str(v) for k, v in own.items()} for name, own in bundles.items()
+    ]
+    section.folded.append(Fold("What each condition sets", frame(rows)))
+    return section
 
 
 def controls(results: Results) -> Section | None:
@@ -127,7 +149,7 @@ def controls(results: Results) -> Section | None:
             groups.setdefault(title, {}).update({other: y, identity: x})
             numbers = compared(x, y, results.confidence)
             rows.append(
-                {"environment": identity.environment, "cumulant": identity.cumulant}
+                {"environment": style.name(identity.environment), "cumulant": identity.cumulant}
                 | {"control": style.condition(identity), "against": style.condition(other)}
                 | {
                     "steps": _pretraining_steps(results, x),

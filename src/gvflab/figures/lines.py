@@ -1,158 +1,196 @@
-"""Panels of learning curves, with their bands, their switch, their legend and their zoom."""
+"""Panels of learning curves, with their bands."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import Any
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import altair as alt
 import numpy as np
 
-from gvflab.analysis.curves import Curve
-from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.analysis.statistics import half_width
 from gvflab.arrays import Array
-from gvflab.figures.section import Rows, Section
-from gvflab.figures.style import AXES, HEIGHT, WIDTH, Style
+from gvflab.figures.section import Panel, Rows, Section, View
+from gvflab.figures.style import Style, by_condition, shown
 from gvflab.identity import Identity
 
-VIEWS = {"mean": "mean and interval", "median": "median and quartiles", "runs": "single runs"}
 Range = tuple[float, float]
 """The values that a mean can take. A band is cut off there."""
 ANY, NOT_NEGATIVE = (-np.inf, np.inf), (0, np.inf)
+STRETCH = 50
+"""On a stretched axis, the first fiftieth is about linear, and the rest logarithmic."""
 
 
-def _rounded(values: Array) -> list[float | None]:
+class Bins(NamedTuple):
+    """A line has a point in the middle of each."""
+
+    bin: float
+    """Their width."""
+    end: float
+
+
+def rounded(values: Array) -> list[float | None]:
     """To four digits, counted from the first that varies. Null where a run has diverged."""
     finite = values[np.isfinite(values)]
     size, spread = np.abs(finite).max(initial=0), np.ptp(finite) if finite.size else 0
-    digits = 4 + (min(int(np.log10(max(size / spread, 1))), 6) if spread else 6)
-    return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in values]
+    form = f".{4 + (min(int(np.log10(max(size / spread, 1))), 6) if spread else 6)}g"
+    return [float(format(x, form)) if x - x == 0 else None for x in values.tolist()]
 
 
 def mean_series(units: Array, confidence: float, possible: Range = ANY) -> dict[str, Any]:
     mean, reach = units.mean(axis=0), half_width(units, confidence)
     low, high = np.clip([mean - reach, mean + reach], *possible)
-    return {"value": _rounded(mean), "low": _rounded(low), "high": _rounded(high)}
+    return {"value": rounded(mean), "low": rounded(low), "high": rounded(high)}
 
 
 def series(
-    runs: Array, units: Array, seeds: Iterable[int], confidence: float, possible: Range = ANY
+    runs: Array,
+    units: Array,
+    about: Iterable[Mapping[str, Any]],
+    confidence: float,
+    possible: Range = ANY,
 ) -> Rows:
-    """A row for each line of each view. `runs` and `units` are smoothed already."""
-    low, median, high = map(_rounded, np.quantile(runs, [0.25, 0.5, 0.75], axis=0))
-    singles = zip(seeds, map(_rounded, runs), strict=True)
+    """A row for each line of each view. `runs` and `units` are smoothed already.
+
+    `about` has each run's `seed` or `encoder`, or both, and its `artifact`.
+    """
+    low, median, high = map(rounded, np.quantile(runs, [0.25, 0.5, 0.75], axis=0))
     return [
         {"view": "mean", **mean_series(units, confidence, possible)},
         {"view": "median", "value": median, "low": low, "high": high},
         *(
-            {"view": "runs", "seed": int(seed), "value": values, "low": [], "high": []}
-            for seed, values in singles
+            {"view": "runs", **own, "value": rounded(values), "low": [], "high": []}
+            for own, values in zip(about, runs, strict=True)
         ),
     ]
 
 
-class Panels:
-    """Collects one figure's lines, and then lays them out."""
+def views(confidence: float, over: str) -> dict[str, View]:
+    band = f"{confidence * 100:g}% interval"
+    return {
+        "mean": View("mean", f"Lines are means, and bands their {band}s over {over}.", band),
+        "median": View(
+            "median", "Lines are medians over runs, and bands their quartiles.", "quartiles"
+        ),
+        "runs": View("single runs", f"A line for each run, over the {band} of their mean."),
+    }
 
-    def __init__(self, section: Section, style: Style, confidence: float) -> None:
-        self.section, self.style, self.confidence = section, style, confidence
-        self.views = dict(VIEWS)
+
+class Lines:
+    """Collects one figure's lines, a panel at a time. `draw` then makes the charts."""
+
+    def __init__(self, section: Section, style: Style, views: dict[str, View]) -> None:
+        self.section, self.style, section.views = section, style, views
         self._identities: list[Identity] = []
-        self._panels: list[dict[str, Any]] = []
-        self._row_starts = [0]
+        self._axes: list[tuple[Panel, Any, str, bool]] = []
 
     def open(
-        self, title: alt.TitleParams, y_title: str, episodes: int, from_zero: bool = True
-    ) -> None:
-        """A panel of values that are smoothed over these episodes."""
-        self.open_at(title, y_title, "episode", bin_centres(episodes), episodes, from_zero)
-
-    def open_at(
         self,
-        title: alt.TitleParams,
-        y_title: str,
-        x: str,
-        places: Array,
-        end: float,
-        from_zero: bool,
+        title: str,
+        y: str | Mapping[str, str],
+        notes: Iterable[str] = (),
+        x: str = "Episode",
+        group: str = "",
+        stretched: bool = False,
     ) -> None:
-        """A panel of values at these places along the axis `x`, a key of `AXES`."""
-        name = f"panel{len(self._panels)}"
-        axes = {"y": y_title, "x": x, "places": places.tolist(), "end": end, "zero": from_zero}
-        self._panels.append({"name": name, "title": title, **axes})
-        self.section.datasets[name] = []
+        """`y` is its axis's title, or that for each view."""
+        self.section.panels.append(Panel(title, None, self.section.dataset([]), list(notes), group))
+        self._axes.append((self.section.panels[-1], y, x, stretched))
 
-    def add(self, identity: Identity, artifacts: Sequence[str], rows: Rows) -> None:
+    def add(
+        self, identity: Identity, artifacts: Sequence[str], rows: Rows, bins: Bins, **facts: Any
+    ) -> None:
         self._identities.append(identity)
-        self.section.curves[identity.name] = list(artifacts)
-        names = {"curve": identity.name, "condition": self.style.condition(identity)}
-        self.section.datasets[self._panels[-1]["name"]] += [names | row for row in rows]
+        self.section.curves[identity.name], self.section.facts[identity.name] = (
+            list(artifacts),
+            facts,
+        )
+        common = {
+            "curve": identity.name,
+            "condition": self.style.condition(identity),
+        } | bins._asdict()
+        self.section.datasets[self.section.panels[-1].data] += [common | row for row in rows]
 
-    def add_curve(self, curve: Curve, possible: Range = ANY) -> None:
-        runs = binned(curve.values)
-        rows = series(runs, curve.units(runs), curve.seeds, self.confidence, possible)
-        self.add(curve.identity, curve.artifacts, rows)
+    def draw(self) -> Section:
+        self.section.legend = self.style.keys(self._identities)
+        self.section.columns = min(self.section.columns, len(self._axes))
+        for panel, y, x, stretched in self._axes:
+            panel.chart = self._chart(panel.data, y, x, stretched)
+        return self.section
 
-    def new_row(self) -> None:
-        self._row_starts.append(len(self._panels))
+    def _chart(self, data: str, y_title: Any, x_title: str, stretched: bool) -> Any:
+        rows, keys = self.section.datasets[data], self.section.legend
+        end = max(row["end"] for row in rows)
+        scale, axis = (
+            alt.Scale(domain=[0, end], domainRaw=alt.expr("zoom"), nice=False),
+            alt.Axis(tickCount=5, tickMinStep=1, labelOverlap=True, labelSeparation=6),
+        )
+        meta = {"x": x_title, "end": end, "narrowest": min(4 * rows[0]["bin"], end)}
+        if stretched:
+            scale.type, scale.constant = "symlog", end / STRETCH
+            ticks = [
+                0,
+                *(
+                    n * 10**p
+                    for p in range(12)
+                    for n in (1, 2, 5)
+                    if end / STRETCH <= n * 10**p <= end
+                ),
+            ]
+            axis.values, x_title = (
+                alt.expr(f"ticks || {ticks}"),
+                f"{x_title} (early ones stretched)",
+            )
+        if not isinstance(y_title, str):
+            y_title = alt.expr(f"{json.dumps(y_title)}[view]")
+        y = alt.Y(
+            "value:Q",
+            scale=alt.Scale(zero=False, nice=False, padding=6),
+            axis=alt.Axis(title=y_title, tickCount=5),
+        )
+        colour = by_condition(alt.Color, keys, "colour")
 
-    def chart(self, columns: int | None = 2, width: int = WIDTH, height: int = HEIGHT) -> Any:
-        """With no number of columns, each row ends where `new_row` was called."""
-        radio = alt.binding_radio(options=list(self.views), labels=list(self.views.values()))
-        radio.name = "Show "
-        view = alt.param(name="view", value="mean", bind=radio)
-        chosen = alt.selection_point(name="chosen", fields=["condition"], bind="legend")
-        charts = [
-            self._draw(panel, chosen).properties(width=width, height=height)
-            for panel in self._panels
-        ]
-        starts = [*range(0, len(charts), columns), len(charts)] if columns else self._row_starts
-        rows = [alt.hconcat(*charts[first:end], spacing=28) for first, end in pairwise(starts)]
-        return alt.vconcat(*rows, spacing=24).add_params(view)
-
-    def _draw(self, panel: dict[str, Any], chosen: Any) -> Any:
-        name, (colour, dash) = panel["name"], self.style.encodings(self._identities)
-        colour = colour.legend(symbolType="stroke", symbolSize=500)
-        along, x_scale = panel["x"], alt.Scale(domain=[0, panel["end"]], nice=False)
-        x = alt.X(f"{along}:Q", title=AXES[along], scale=x_scale).axis(tickCount=6)
-        y = alt.Y("value:Q", title=panel["y"]).scale(zero=panel["zero"])
-
-        def points_of(view: str) -> Any:
+        def points(view: str) -> Any:
             return (
-                alt.Chart(alt.NamedData(name))
+                alt.Chart(alt.NamedData(data))
                 .transform_filter(f"datum.view == ({view})")
-                .transform_calculate(as_=along, calculate=str(panel["places"]))
-                .transform_flatten([along, "value", "low", "high"])
-                .transform_filter("isValid(datum.value)")
-                .encode(x=x, color=colour)
+                .transform_calculate(index="sequence(length(datum.value))")
+                .transform_flatten(["index", "value", "low", "high"])
+                .transform_calculate(
+                    first="floor(datum.index * datum.bin) + 1",
+                    last="min(floor((datum.index + 1) * datum.bin), datum.end)",
+                )
+                .transform_calculate(x="(datum.first + datum.last) / 2")
+                # The other axis then fits what is in view.
+                .transform_filter(
+                    "isValid(datum.value) && (!zoom || inrange(datum.x, [zoom[0] - datum.bin, "
+                    "zoom[1] + datum.bin]))"
+                )
+                .encode(x=alt.X("x:Q", title=x_title, scale=scale, axis=axis), color=colour)
             )
 
-        # Behind single runs, the band is that of their mean.
-        points, banded = points_of("view"), points_of("view == 'runs' ? 'mean' : view")
-        band = banded.mark_area(clip=True).encode(
-            y="low:Q",
-            y2="high:Q",
-            detail="curve:N",
-            opacity=alt.condition(chosen, alt.value(0.15), alt.value(0.02)),
+        own, banded = (
+            points("view"),
+            points("view == 'runs' ? 'mean' : view").encode(
+                y="low:Q", y2="high:Q", detail="curve:N"
+            ),
         )
-        line = points.mark_line(
-            clip=True, strokeWidth=alt.expr("view == 'runs' ? 0.6 : 1.8")
-        ).encode(
-            y=y,
-            detail=["curve:N", "seed:N"],
-            strokeDash=dash,
-            opacity=alt.condition(chosen, alt.value(1), alt.value(0.08)),
-        )
-        # Invisible dots make a thin line easy to point at.
-        tips = ["condition:N", f"{along}:Q", "value:Q", "low:Q", "high:Q", "seed:N"]
-        dots = (
-            points.transform_filter(chosen)
-            .mark_circle(clip=True, size=70, opacity=0, cursor="pointer", aria=False)
-            .encode(y=y, tooltip=tips)
-        )
-        # Altair gives a panel's parameters to each of its layers that has one, or has a name.
-        band.name = f"{name}_band"
-        zoom = alt.selection_interval(name=f"{name}_zoom", bind="scales")
-        if panel is self._panels[0]:
-            band = band.add_params(chosen)
-        return alt.layer(band.add_params(zoom), line, dots, title=panel["title"])
+        layers = [
+            banded.mark_area(clip=True, aria=False).encode(
+                opacity=shown(0.15 if len(keys) < 8 else 0.07)
+            ),
+            own.mark_line(
+                clip=True, aria=False, strokeWidth=alt.expr("view == 'runs' ? 0.6 : 1.7")
+            ).encode(
+                y=y,
+                detail=["curve:N", "seed:N", "encoder:N"],
+                strokeDash=by_condition(alt.StrokeDash, keys, "dash"),
+                opacity=shown(),
+            ),
+        ]
+        if any(sum(value is not None for value in row["value"]) == 1 for row in rows):
+            lone = "datum.index == 0"  # One point makes no line.
+            layers.append(banded.transform_filter(lone).mark_rule().encode(opacity=shown(0.4)))
+            layers.append(
+                own.transform_filter(lone).mark_circle(size=40).encode(y=y, opacity=shown())
+            )
+        return alt.layer(*layers, usermeta=meta)

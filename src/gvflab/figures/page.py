@@ -1,8 +1,10 @@
 """One HTML file that opens offline, with its charts, tables and lineage inside."""
 
+from collections.abc import Mapping
+from functools import cache
+from itertools import groupby
 from typing import Any
 
-import altair as alt
 import jinja2
 import polars as pl
 import vl_convert
@@ -10,69 +12,103 @@ import vl_convert
 from gvflab.analysis import lineage
 from gvflab.analysis.results import Results
 from gvflab.figures.section import Section
-from gvflab.figures.style import wrapped
 
-
-def content(parts: list[Section], results: Results, banner: str = "") -> dict[str, Any]:
-    curves = {name: keys for part in parts for name, keys in part.curves.items()}
-    return {
-        "charts": [_specification(part, banner) for part in parts if part.chart is not None],
-        "curves": [part.curves for part in parts if part.chart is not None],
-        "warnings": {
-            name: lineage.mixtures(results.ancestors(keys).values())
-            for name, keys in curves.items()
-        },
-    }
+AXIS = {"gridColor": "#eee", "titleFontWeight": "normal"}
+GLYPHS = {
+    "circle": "●",
+    "square": "■",
+    "triangle-up": "▲",
+    "diamond": "◆",
+    "cross": "✚",
+    "triangle-down": "▼",
+}
 
 
 def render(
     name: str, parts: list[Section], results: Results, command: str, banner: str = ""
 ) -> str:
     """`banner` says whose results these are, if they are not the reader's own."""
-    parts = parts or [Section(name, "These results hold nothing for it.")]
-    keys = [key for part in parts for some in part.curves.values() for key in some]
-    nodes = {key: lineage.node(manifest) for key, manifest in results.ancestors(keys).items()}
-    about = {"name": name, "command": command, "config": results.config, "nodes": nodes}
-    templates = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters.update(cell=_cell, informative=_informative)
-    return templates.from_string(_companion("html")).render(
+    parts, look = (
+        parts or [Section(name, "These results hold nothing for it.")],
+        results.config.get("figure", {}),
+    )
+    drawn = [part for part in parts if part.panels]
+    curves = {name: keys for part in drawn for name, keys in part.curves.items()}
+    behind = results.ancestors(key for keys in curves.values() for key in keys)
+    payload = {
+        **{"name": name, "command": command, "config": results.config, "banner": banner},
+        "nodes": {key: lineage.node(manifest) for key, manifest in behind.items()},
+        "charts": [_figure(part, look) for part in drawn],
+        "curves": [part.curves for part in drawn],
+        "warnings": {
+            name: lineage.mixtures(results.ancestors(keys).values())
+            for name, keys in curves.items()
+        },
+    }
+    return _template().render(
         title="gvflab report" if name == "report" else parts[0].title,
         is_report=name == "report",
         banner=banner,
         sections=parts,
+        width=look.get("width"),
         command=command,
-        payload=about | content(parts, results, banner),
+        payload=payload,
+        glyphs=GLYPHS,
         style=_companion("css"),
-        libraries=vl_convert.javascript_bundle(),  # type: ignore[call-arg]  # Its stub is wrong.
+        libraries=_libraries(),
         script=_companion("js"),
     )
 
 
-def _specification(section: Section, banner: str) -> dict[str, Any]:
-    subtitle = wrapped([banner, *section.subtitle], 150)
-    title = alt.TitleParams(
-        section.title, subtitle=subtitle, anchor="start", fontSize=17, offset=14
-    )
-    chart = (
-        section.chart.properties(title=title)
-        .configure_legend(
-            orient="top",
-            labelFontSize=12,
-            labelLimit=300,
-            symbolStrokeWidth=3,
-            symbolOpacity=1,
-            columns=6,
-        )
-        .configure_axis(gridColor="#eee", titleFontWeight="normal")
-    )
-    return dict(chart.to_dict(validate=False)) | {"datasets": section.datasets}
+def _figure(section: Section, look: Mapping[str, Any]) -> dict[str, Any]:
+    """A page draws each panel by itself, and print sets them in one chart."""
+    params: dict[str, Any] = {
+        "chosen": [],
+        "zoom": None,
+        "ticks": None,
+        "view": next(iter(section.views), None),
+    }
+    params |= {section.slider.name: section.slider.value} if section.slider else {}
+    panels = [
+        vars(panel) | {"chart": panel.chart.to_dict(validate=False, context={"top_level": False})}
+        for panel in section.panels
+    ]
+    return {
+        **{
+            name: getattr(section, name)
+            for name in ("title", "subtitle", "columns", "height", "datasets", "facts")
+        },
+        "fixed_height": bool(look.get("height")),
+        "panels": panels,
+        "params": [{"name": name, "value": value} for name, value in params.items()],
+        "axis": AXIS,
+        "legend": [key._asdict() for key in section.legend],
+        "views": {name: view._asdict() for name, view in section.views.items()},
+        "slider": section.slider and section.slider._asdict(),
+    }
+
+
+@cache
+def _template() -> jinja2.Template:
+    templates = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters.update(cell=_cell, informative=_informative, in_rows=_in_rows)
+    return templates.from_string(_companion("html"))
+
+
+@cache
+def _libraries() -> str:
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # Its stub is wrong.
 
 
 def _companion(suffix: str) -> str:
     """Read through the module's loader, which in a job serves the bytes that the key covers."""
     loader: Any = __spec__.loader
     return str(loader.get_data(__file__.removesuffix("py") + suffix).decode())
+
+
+def _in_rows(section: Section) -> list[tuple[str, list[Any]]]:
+    return [(heading, list(some)) for heading, some in groupby(section.panels, lambda p: p.group)]
 
 
 def _informative(table: pl.DataFrame) -> pl.DataFrame:
@@ -83,5 +119,9 @@ def _cell(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "", True: "yes", False: "no"}[value]
     if isinstance(value, float):
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+        return (
+            f"{value:,.0f}"
+            if 100 <= abs(value) < 1e9
+            else f"{value * (abs(value) > 1e-200) + 0:.3g}"
+        )
     return f"{value:,}" if isinstance(value, int) else str(value)

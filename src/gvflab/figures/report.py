@@ -2,22 +2,66 @@
 
 import polars as pl
 
+from gvflab.analysis.aggregate import aggregate
 from gvflab.analysis.claims import claims
 from gvflab.analysis.costs import costs
-from gvflab.analysis.health import checks, summary
+from gvflab.analysis.health import Check, checks, summary
 from gvflab.analysis.results import Results
-from gvflab.figures.learning import subtitle
-from gvflab.figures.section import Section, frame
+from gvflab.analysis.scores import scores
+from gvflab.analysis.verdicts import UNTESTED, VERDICTS, listed
+from gvflab.figures.points import with_interval
+from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import Style
+
+PAPERS = {
+    "A": (
+        "Rafiee, Jin, Luo and White, “What makes useful auxiliary tasks in reinforcement learning: "
+        "investigating the effect of the target policy”"
+    ),
+    "P": "Bailey and Mattar, “Predecessor Features”",
+}
+"""By the letter of their claims."""
 
 
 def report(results: Results, figures: list[Section]) -> list[Section]:
-    before = [health(results), verdicts(results)]
-    after = [teachers(results), failures(results), compute(results)]
-    return list(filter(None, [*before, *figures, *after]))
+    judged, checked = claims(results), list(checks(results))
+    before = [
+        findings(results, judged, checked),
+        verdicts(judged),
+        health(results, checked),
+        score_table(results),
+    ]
+    return list(filter(None, [*before, *figures, teachers(results), compute(results)]))
 
 
-def health(results: Results) -> Section | None:
+def findings(results: Results, judged: pl.DataFrame, checked: list[Check]) -> Section:
+    lines = []
+    for letter, paper in PAPERS.items():
+        own = judged.filter(pl.col("claim").str.starts_with(letter))
+        groups = dict(own.group_by("verdict").agg("claim").rows())
+        found = "; ".join(
+            f"{each}: {listed(groups[each], len(own))}" for each in VERDICTS if each in groups
+        )
+        tested = (own["verdict"] != UNTESTED).any()
+        lines.append(
+            f"{paper}. "
+            + (
+                f"Of its {len(own)} claims, {found}."
+                if tested
+                else "These results test none of its claims."
+            )
+        )
+    lines += [summary(results, checked, Style(results.config).name)] * bool(results.curves)
+    return Section(
+        "What was found",
+        "The first paper asks which policy a general value function (GVF) should be about, if it "
+        "is to pre-train an encoder for the main task. The second credits a TD error to every "
+        "state that could have come before. The claims are stated in full below.",
+        lines,
+    )
+
+
+def health(results: Results, checked: list[Check]) -> Section | None:
     if not results.curves:
         return None
     name = Style(results.config).name
@@ -27,7 +71,7 @@ def health(results: Results) -> Section | None:
             "check": "passed" if passed else "failed",
             "found": found,
         }
-        for environment, passed, found in checks(results)
+        for environment, passed, found in checked
     ]
     return Section(
         "Is the agent healthy?",
@@ -35,39 +79,70 @@ def health(results: Results) -> Section | None:
         "is healthy when 90% of each baseline's runs end having learned, no baseline's last tenth "
         "is over a quarter worse than its best, 90% of the teachers solved their task, and at most "
         "a tenth of the conditions would clearly like a step size beyond the grid.",
-        [summary(results, name)],
+        [summary(results, checked, name)],
         tables={"": frame(rows)} if rows else {},
     )
 
 
-def verdicts(results: Results) -> Section:
-    table = claims(results)
-    counts = table["verdict"].value_counts().sort("verdict").iter_rows()
-    details = table.select("claim", "against", "details").explode("details").unnest("details")
-    return Section(
+def verdicts(judged: pl.DataFrame) -> Section:
+    section = Section(
         "The papers' claims",
-        f"{len(table)} verdicts: {', '.join(f'{n} {verdict}' for verdict, n in counts)}. "
-        "A claim is supported when the needed number of its statements hold, and "
-        "contradicted when so many are refuted that this cannot happen. A claim about the "
-        "baseline is judged against both baselines, and one about TD-PR for both readings.",
-        subtitle(results, list(results.curves.values())) if results.curves else [],
-        tables={"": table.drop("details")},
-        folded={"Every statement": details},
+        "Open a claim for its statements and its rule. Where a paper can be read in several ways, "
+        "each reading is judged: the two baselines, the two forms of TD-PR, and three values of β. "
+        "A verdict is about our choices wherever a paper is silent.",
+    )
+    for row in judged.iter_rows(named=True):
+        readings = [
+            f"{each['reading'] or 'Its effect'}: "
+            f"{with_interval(each['effect'], each['low'], each['high'])}, {each['verdict']}."
+            for each in row["readings"]
+            if each["effect"] is not None
+        ]
+        text = " ".join([f"The effect is the {row['measure']}.", *readings, row["rule"]])
+        table = frame(row["details"]).rename(
+            {"improvement": "P(better)", "p_value": "p"}, strict=False
+        )
+        section.folded.append(
+            Fold(f"{row['claim']}. {row['says']}", table, text, row["verdict"], row["why"])
+        )
+    return section
+
+
+def score_table(results: Results) -> Section | None:
+    if not results.curves:
+        return None
+    table = scores(results).drop("environment", "condition", "policy", "cumulant", "variant")
+    names = {name: name.replace("_", " ") for name in table.columns}
+    table = table.rename(names | {"environment_label": "environment", "label": "condition"})
+    return Section(
+        "Scores",
+        "A score is a run's mean over all its episodes. Across environments, scores are scaled "
+        "from 0, for the step limit or the uniform policy, to 1, for the best encoder there; the "
+        "table has their interquartile mean, with a bootstrap interval over encoders. A failure "
+        "is a run that diverged, or whose last tenth was no better than the task's learned_at. "
+        "None is dropped from any curve or test. Episodes to threshold is the median time to "
+        "first beat that bar.",
+        tables={
+            "Across environments": aggregate(results).select(
+                pl.col("label").alias("condition"), "iqm", "low", "high"
+            )
+        },
+        folded=[Fold("In each environment", table)],
     )
 
 
 def teachers(results: Results) -> Section | None:
     rows = [
-        {"environment": each["settings"]["identity"]["environment"], **each["facts"]}
+        {"environment": identity["environment"], "for": identity["stream"], **each["facts"]}
         for each in results.manifests.values()
-        if each["stage"] == "teacher"
+        if each["stage"] == "teacher" and (identity := each["settings"]["identity"])
     ]
     if not rows:
         return None
     score = pl.col("score")
     table = (
         frame(rows)
-        .group_by("environment", maintain_order=True)
+        .group_by("environment", "for", maintain_order=True)
         .agg(
             pl.len().alias("teachers"),
             pl.col("solved").cast(pl.Boolean).not_().sum().alias("never solved"),
@@ -77,24 +152,12 @@ def teachers(results: Results) -> Section | None:
             score.max().alias("highest score"),
         )
     )
-    caption = "A score is the frozen ε-greedy policy's mean, in the environment's metric."
-    return Section("The teachers", caption, tables={"": table})
-
-
-def failures(results: Results) -> Section | None:
-    rows = [
-        identity.shown | {"runs": f"{results.not_learned(curve)} of {len(curve.seeds)}{lost}"}
-        for identity, curve in results.curves.items()
-        for lost in [f" ({curve.diverged.sum()} diverged)" if curve.diverged.any() else ""]
-    ]
-    if not rows:
-        return None
-    return Section(
-        "Runs that did not learn",
-        "Those that diverged, or whose last tenth of episodes was no better than the task's "
-        "learned_at. None is dropped from any curve or test.",
-        tables={"": frame(rows).pivot("environment", values="runs")},
+    caption = (
+        "A teacher is an agent whose frozen ε-greedy policy serves as the main-task policy, for "
+        "one reported encoder or one of tuning's. Its score is that policy's mean, in the task's "
+        "metric."
     )
+    return Section("The teachers", caption, tables={"": table.sort("environment", "for")})
 
 
 def compute(results: Results) -> Section:

@@ -1,11 +1,65 @@
-"""What a figure is made of, before it is set on a page."""
+"""What a figure is made of, before it is set on a page or for print."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 Rows = list[dict[str, Any]]
+
+
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    label: str
+    colour: str
+    dash: list[int]
+    shape: str | None = None
+    """None for a line."""
+
+
+class View(NamedTuple):
+    """One way to show a figure's curves."""
+
+    label: str
+    explains: str
+    band: str = ""
+
+
+class Slider(NamedTuple):
+    """It sets the parameter of its name in each of the figure's panels."""
+
+    name: str
+    label: str
+    first: int
+    last: int
+    value: int
+    captions: list[str] | None = None
+    pictures: list[str] | None = None
+    """With a URL for each position, it plays them as a film."""
+
+
+class Fold(NamedTuple):
+    """A table that opens on a click."""
+
+    heading: str
+    table: pl.DataFrame
+    text: str = ""
+    tag: str = ""
+    lead: str = ""
+    """Shown under the heading, even while it is closed."""
+
+
+@dataclass
+class Panel:
+    title: str
+    chart: Any
+    """An Altair chart. It refers to its `data` by name, which spares Altair validating them."""
+    data: str
+    notes: list[str] = field(default_factory=list)
+    group: str = ""
+    """The heading of its row."""
+    height: int | None = None
 
 
 @dataclass
@@ -13,14 +67,25 @@ class Section:
     title: str
     caption: str = ""
     subtitle: list[str] = field(default_factory=list)
-    chart: Any = None
-    """An Altair chart. It refers to `datasets` by name, which spares Altair validating them."""
+    panels: list[Panel] = field(default_factory=list)
+    columns: int = 2
+    """Of panels, where there is room."""
+    height: int = 240
+    legend: list[Key] = field(default_factory=list)
+    views: dict[str, View] = field(default_factory=dict)
+    slider: Slider | None = None
     datasets: dict[str, Rows] = field(default_factory=dict)
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
-    folded: dict[str, pl.DataFrame] = field(default_factory=dict)
-    """Tables that open on a click."""
+    folded: list[Fold] = field(default_factory=list)
     curves: dict[str, list[str]] = field(default_factory=dict)
-    """The artifacts behind each value of the data's `curve` field."""
+    """The artifacts behind each value of the data's `curve` field,"""
+    facts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """and what to say about it when it is clicked."""
+
+    def dataset(self, rows: Rows) -> str:
+        """Keep these rows, and give their name."""
+        self.datasets[name := f"panel{len(self.datasets)}"] = rows
+        return name
 
 
 def frame(rows: Rows) -> pl.DataFrame:

@@ -1,86 +1,78 @@
-"""Names, colours and sizes, the same in every figure."""
+"""Colours, dashes and shapes, the same in every figure."""
 
-import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import altair as alt
 
-from gvflab.environments.built_in import ENVIRONMENTS
+from gvflab.analysis.names import Names
+from gvflab.figures.section import Key
 from gvflab.identity import Identity
 
-WIDTH, HEIGHT = 420, 250
-NAMES = {
-    **{name: facts.title for name, facts in ENVIRONMENTS.items()},
-    "td_lambda": "TD(λ)",
-    "td_pr_listed": "TD-PR as listed",
-    "td_pr_derived": "TD-PR as derived",
-    "td_pf": "TD-PF",
-    "exact": "Exact",
-    "q_lambda": "Q(λ)",
-    "expected_trace": "ExpectedTrace",
-    "predecessor_features": "Predecessor Features",
-}
-GREEK = {"alpha": "α", "beta": "β", "lambda": "λ", "gamma": "γ"}
-AXES = {"steps": "Steps per episode", "return": "Return per episode"}
-AXES |= {"episode": "Episode", "percent": "Share of pre-training (%)"}
+alt.utils.schemapi.disable_debug_mode()  # It validates every part of a chart as that is made.
 
+AXES = {"steps": "Steps per episode", "return": "Return per episode", "error": "RMS error"}
 # Okabe and Ito's colours for what is built in, and then Paul Tol's.
 BLUE, ORANGE, VERMILION, GREEN, PURPLE = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
 COLOURS = {
     **{"random": BLUE, "sticky": ORANGE, "main_task": PURPLE, "greedy": GREEN},
     **{"scratch": "#000000", "untrained": "#999999"},
     **{"td_lambda": BLUE, "td_pr_derived": VERMILION, "td_pr_listed": ORANGE, "td_pf": GREEN},
-    **{"q_lambda": BLUE, "expected_trace": ORANGE, "predecessor_features": GREEN},
+    **{"q_lambda": BLUE, "expected_trace": ORANGE, "predecessor_features": GREEN, "td_0": PURPLE},
 }
 SPARE = (VERMILION, "#56B4E9", "#332288", "#882255", "#999933", "#44AA99")
+OF_NAMED = (BLUE, ORANGE, GREEN, PURPLE, *SPARE[:5])
 DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
+CHOSEN = "!length(chosen) || indexof(chosen, datum.condition) >= 0"
+"""Of a row, in a chart: whether the legend has it on show."""
 
 
-def wrapped(lines: Iterable[str], width: int) -> list[str]:
-    return [part for line in lines for part in textwrap.wrap(line, width)]
-
-
-def panel_title(text: str, notes: Iterable[str] = (), width: int = WIDTH) -> alt.TitleParams:
-    return alt.TitleParams(
-        text,
-        subtitle=wrapped(notes, width // 5) or alt.Undefined,
-        anchor="start",
-        frame="group",
-        fontSize=13,
-        subtitleFontSize=10,
-        subtitleColor="#555",
-    )
-
-
-class Style:
+class Style(Names):
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self._names = NAMES | config.get("labels", {})
+        super().__init__(config)
         policies = (Path(entry).stem for entry in config.get("policies", ()))
         own = [name for name in policies if name not in COLOURS]
+        self.figure, self._named = config.get("figure", {}), list(config.get("conditions", ()))
         self._colours = COLOURS | {name: SPARE[n % len(SPARE)] for n, name in enumerate(own)}
 
-    def name(self, name: str) -> str:
-        return str(self._names.get(name, name))
+    def colour(self, identity: Identity) -> str:
+        if chosen := self.figure.get("colours", {}).get(identity.named or identity.policy):
+            return str(chosen)
+        if identity.named:
+            return OF_NAMED[self._named.index(identity.named) % len(OF_NAMED)]
+        return self._colours[identity.policy]
 
-    def colour(self, policy: str) -> str:
-        return self._colours[policy]
+    def keys(self, identities: Iterable[Identity], points: bool = False) -> list[Key]:
+        """For lines, or for points. Curves that share a colour differ in dash, or in shape.
 
-    def condition(self, identity: Identity) -> str:
-        """A legend entry: the policy, and any variant but a swept value."""
-        detail = self.name(identity.control or identity.own_encoder or "")
-        return self.name(identity.policy) + (f" ({detail})" if detail else "")
+        Points of every cumulant share a panel, so their labels name it.
+        """
+        keys: dict[str, Key] = {}
+        for identity in identities:
+            label, colour = (
+                self.in_full(identity) if points else self.condition(identity),
+                self.colour(identity),
+            )
+            if label not in keys:
+                earlier = sum(key.colour == colour for key in keys.values())
+                varied = not (points or identity.named) and bool(
+                    identity.control or identity.own_encoder
+                )
+                shape = SHAPES[earlier % len(SHAPES)] if points else None
+                keys[label] = Key(label, colour, DASHES[max(earlier, varied) % len(DASHES)], shape)
+        return list(keys.values())
 
-    def encodings(self, identities: Iterable[Identity]) -> tuple[alt.Color, alt.StrokeDash]:
-        """A colour for each policy and a dash for each variant, in one legend."""
-        conditions = {self.condition(identity): identity.policy for identity in identities}
-        labels, policies = list(conditions), list(conditions.values())
-        plain = [label == self.name(policy) for label, policy in conditions.items()]
-        earlier = [policies[:n].count(policy) for n, policy in enumerate(policies)]
-        dashes = [DASHES[0 if p else max(n, 1) % 4] for p, n in zip(plain, earlier, strict=True)]
-        colours = alt.Scale(domain=labels, range=[self.colour(policy) for policy in policies])
-        return (
-            alt.Color("condition:N", scale=colours, title=None),
-            alt.StrokeDash("condition:N", scale=alt.Scale(domain=labels, range=dashes), title=None),
-        )
+
+def by_condition(channel: Any, keys: Sequence[Key], part: str) -> Any:
+    """An encoding, such as `alt.Color`, that gives each condition this part of its key."""
+    scale = alt.Scale(
+        domain=[key.label for key in keys], range=[getattr(key, part) for key in keys]
+    )
+    return channel("condition:N", scale=scale, title=None)
+
+
+def shown(opacity: float = 1) -> Any:
+    """What the legend leaves out is faint."""
+    return alt.value(alt.expr(f"{CHOSEN} ? {opacity} : {opacity * 0.08:.3g}"))

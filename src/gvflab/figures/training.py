@@ -1,23 +1,23 @@
 """Loss, values and live units over training, in both phases."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.arrays import Array
-from gvflab.figures.learning import subtitle, warnings
-from gvflab.figures.lines import ANY, Panels, Range, series
+from gvflab.figures import context
+from gvflab.figures.lines import ANY, Bins, Lines, Range, series, views
 from gvflab.figures.section import Section
-from gvflab.figures.style import Style, panel_title
+from gvflab.figures.style import Style
 from gvflab.identity import Identity
 
-POINTS, WIDTH = 40, 270
+POINTS = 40
 PHASES = {"pretraining": "pre-training", "main_task": "main task"}
-MEASURES: dict[str, tuple[str, Callable[[pl.Expr], pl.Expr], Range]] = {
-    "loss": ("Loss (log₁₀)", pl.Expr.log10, ANY),
+MEASURES: dict[str, tuple[str, Callable[[Array], Array], Range]] = {
+    "loss": ("Loss (log₁₀)", np.log10, ANY),
     "value": ("Mean value", lambda value: value, ANY),
     "live_units": ("Share of live units", lambda share: share, (0, 1)),
 }
@@ -28,60 +28,70 @@ def training(results: Results) -> Section | None:
         return None
     section = Section(
         "Inside the learners",
-        "The mean squared TD error, the mean prediction for the actions taken, and the share of "
-        "the last hidden layer's units that were ever on, each over the batches since the point "
-        "before. In pre-training that layer is the encoder's output. A line ends where one of its "
-        "learners diverged.",
-        subtitle(results, list(results.curves.values())),
+        "The loss (the mean squared TD error, and any objective), the mean prediction for the "
+        "actions taken, and the share of the last hidden layer's units that were ever on, each "
+        "over the batches since the point before. In pre-training that layer is the encoder's "
+        "output. A line ends where one of its learners diverged.",
+        context.subtitle(results, curves := list(results.curves.values())),
+        columns=len(MEASURES),
+        height=140,
     )
     style = Style(results.config)
-    panels = Panels(section, style, results.confidence)
-    groups = results.table("training").partition_by(*Identity._fields, "phase", as_dict=True)
-    for title, identities in _rows(list(results.curves), style).items():
-        for phase, label in PHASES.items():
-            shown = {each: groups[*each, phase] for each in identities if (*each, phase) in groups}
-            if shown:
-                _draw_row(panels, results, f"{title}: {label}", phase, shown)
-    if not section.datasets:
-        return None
-    section.chart = panels.chart(len(MEASURES), WIDTH, 140)
-    return section
-
-
-def _rows(identities: list[Identity], style: Style) -> dict[str, list[Identity]]:
-    """By environment, cumulant and swept value. Baselines stand beside every cumulant."""
-    rows = defaultdict(list)
-    cumulants = dict.fromkeys(each.cumulant for each in identities if each.cumulant)
-    for each in identities:
-        for cumulant in [each.cumulant] if each.cumulant else cumulants:
-            names = [style.name(each.environment), style.name(cumulant), each.swept]
-            rows[", ".join(filter(None, names))].append(each)
-    return rows
+    lines = Lines(section, style, views(results.confidence, context.units(curves)))
+    records = results.table("training").partition_by(*Identity._fields, "phase", as_dict=True)
+    for swept in dict.fromkeys(identity.swept for identity in results.curves):
+        families = context.families((c for c in curves if c.identity.swept == swept), style)
+        for family, some in families.items():
+            for phase, label in PHASES.items():
+                if shown := {
+                    c: records[key] for c in some if (key := (*c.identity, phase)) in records
+                }:
+                    _draw_row(
+                        lines,
+                        results,
+                        f"{', '.join(filter(None, [family, swept]))}: {label}",
+                        phase,
+                        shown,
+                    )
+    return lines.draw() if section.panels else None
 
 
 def _draw_row(
-    panels: Panels, results: Results, title: str, phase: str, shown: dict[Identity, pl.DataFrame]
+    lines: Lines, results: Results, title: str, phase: str, shown: dict[Curve, pl.DataFrame]
 ) -> None:
-    curves = [results.curves[identity] for identity in shown]
     pretraining = phase == "pretraining"
-    end = 100 if pretraining else curves[0].values.shape[1]
-    places = np.arange(1, POINTS + 1) * end / POINTS
-    places = places if pretraining else np.unique(np.ceil(places))
-    notes = warnings(results, (key for curve in curves for key in curve.artifacts))
-    heading = panel_title(title, notes if pretraining else (), WIDTH)
+    notes = (
+        context.warnings(results, (key for curve in shown for key in curve.artifacts)) * pretraining
+    )
+    learners = {
+        c: rows.partition_by("encoder" if pretraining else "seed", as_dict=True)
+        for c, rows in shown.items()
+    }
     for measure, (label, transform, possible) in MEASURES.items():
-        panels.open_at(
-            heading, label, "percent" if pretraining else "episode", places, end, possible != ANY
+        lines.open(
+            "", label, notes, "Share of pre-training (%)" if pretraining else "Episode", title
         )
-        heading = panel_title("")
-        for curve, rows in zip(curves, shown.values(), strict=True):
-            learners = np.unique(curve.blocks) if pretraining else curve.seeds
-            records = rows.with_columns(transform(pl.col(measure)))
-            by_learner = records.partition_by("encoder" if pretraining else "seed", as_dict=True)
-            lines = np.array([_at(places / end, by_learner.get((n,)), measure) for n in learners])
-            units = lines if pretraining else curve.units(lines)
-            drawn = series(lines, units, learners, results.confidence, possible)
-            panels.add(curve.identity, curve.artifacts, drawn)
+        notes = []
+        for curve, records in learners.items():
+            end, about = 100 if pretraining else curve.values.shape[1], context.runs_of(curve)
+            if pretraining:
+                about = [
+                    {"encoder": n, "artifact": each["key"]}
+                    for n, each in enumerate(results.inputs(curve, "encoder"))
+                ]
+            shares = np.linspace(0, 1, min(POINTS, end) + 1)[1:]
+            own = (records.get((run.get("seed", run["encoder"]),)) for run in about)
+            with np.errstate(all="ignore"):
+                runs = transform(np.array([_at(shares, each, measure) for each in own]))
+            runs[~np.isfinite(runs)] = np.nan
+            drawn = series(
+                runs,
+                runs if pretraining else curve.units(runs),
+                about,
+                results.confidence,
+                possible,
+            )
+            lines.add(curve.identity, curve.artifacts, drawn, Bins(end / len(shares), end))
 
 
 def _at(shares: Array, records: pl.DataFrame | None, measure: str) -> Array:
@@ -89,5 +99,4 @@ def _at(shares: Array, records: pl.DataFrame | None, measure: str) -> Array:
     if records is None:
         return np.full(len(shares), np.nan)
     values = np.append(records[measure].to_numpy(), np.nan)
-    covering = values[np.searchsorted(records["progress"].to_numpy(), shares - 1e-9)]
-    return np.where(np.isfinite(covering), covering, np.nan)
+    return values[np.searchsorted(records["progress"].to_numpy(), shares - 1e-9)]

@@ -11,6 +11,8 @@ from gvflab.arrays import Weights
 from gvflab.errors import UserError
 
 Shape = tuple[int, ...]
+CENTRING = ("shift", "scale")
+"""Among a centred network's weights. They are not learned."""
 
 
 class Layer(NamedTuple):
@@ -18,6 +20,8 @@ class Layer(NamedTuple):
     input: Shape
     """(features,) or (height, width, channels)."""
     output: Shape
+    reads: int
+    """The index of the layer below."""
     kernel: int | None = None
     """None in a dense layer."""
     stride: int = 1
@@ -32,7 +36,10 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True)
 class Architecture:
-    """An encoder of ReLU layers, then a head whose last layer is linear. Either may be empty."""
+    """An encoder of ReLU layers, and on it a head whose last layer is linear, and linear GVFs.
+
+    Any of the three may be empty.
+    """
 
     input: Shape
     convolutions: tuple[tuple[int, int, int], ...] = ()
@@ -41,10 +48,19 @@ class Architecture:
     head: tuple[int, ...] = ()
     custom: Callable[[Shape], Any] | None = None
     """Makes an `nn.Module` to stand in for the convolutions and dense layers."""
+    gvfs: int = 0
+    """The number of their outputs."""
+    centred: bool = False
+    """The head reads ``(features - shift) * scale``."""
 
     def layers(self) -> list[Layer]:
         layers: list[Layer] = []
         shape = self.input
+
+        def add(name: str, output: Shape, **kind: Any) -> Shape:
+            layers.append(Layer(name, shape, output, len(layers) - 1, **kind))
+            return output
+
         for kernel, stride, channels in self.convolutions if len(shape) == 3 else ():
             if kernel > min(shape[:2]):
                 raise UserError(
@@ -52,16 +68,13 @@ class Architecture:
                     "input. Change the task's `convolutions`."
                 )
             output = (*((side - kernel) // stride + 1 for side in shape[:2]), channels)
-            layers.append(Layer(f"encoder.layers.{len(layers)}", shape, output, kernel, stride))
-            shape = output
+            shape = add(f"encoder.layers.{len(layers)}", output, kernel=kernel, stride=stride)
         for width in self.dense:
-            layers.append(Layer(f"encoder.layers.{len(layers)}", shape, (width,)))
-            shape = (width,)
+            shape = add(f"encoder.layers.{len(layers)}", (width,))
+        gvfs = Layer("gvfs.layers.0", shape, (self.gvfs,), len(layers) - 1, relu=False)
         for depth, width in enumerate(self.head):
-            hidden = depth < len(self.head) - 1
-            layers.append(Layer(f"head.layers.{depth}", shape, (width,), relu=hidden))
-            shape = (width,)
-        return layers
+            shape = add(f"head.layers.{depth}", (width,), relu=depth < len(self.head) - 1)
+        return layers + [gvfs] * bool(self.gvfs)
 
 
 def initial_weights(architecture: Architecture, rng: np.random.Generator) -> Weights:

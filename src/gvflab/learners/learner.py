@@ -2,14 +2,14 @@
 
 Every GVF k moves toward ``c_k + γ_k · backup_a q̄(s', a, k)``, where q̄ is the target network.
 Q-learning on the main task is the case of one GVF whose cumulant is the reward; TD(0) of state
-values is the case of one action.
+values is the case of one action. A learner may have both: the main task, and GVFs on its encoder.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite, nan
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from gvflab.learners.replay import Replay
 
 SOFT_PERIOD = 3
 """A soft target moves on every third update, which costs a third of moving it on each."""
+ADAM = 0.9, 0.999, 1e-8
+"""β₁, β₂ and ε, as Kingma and Ba give them."""
+BATCHES_PER_DRAW = 256
+GVFS = -1
+"""Among a learner's heads, theirs is the last."""
 
 
 class DivergenceError(ArithmeticError):
@@ -30,8 +35,10 @@ class Learning:
     step_size: float
     batch_size: int
     replay_capacity: int
-    rmsprop_decay: float
-    rmsprop_epsilon: float
+    rmsprop_decay: float = nan
+    rmsprop_epsilon: float = nan
+    optimiser: Literal["rmsprop", "adam"] = "rmsprop"
+    double_q: bool = False
     target_period: int | None = None
     """Updates between hard copies to the target network. With None the target is soft,"""
     target_lag: float | None = None
@@ -63,7 +70,8 @@ class Questions:
     discounts: tuple[float, ...]
     signals: int = 1
     actions: int = 1
-    backup: Literal["max", "mean"] = "max"
+    backup: Literal["max", "expected"] = "max"
+    """Q-learning's, or Expected Sarsa's."""
 
     @property
     def count(self) -> int:
@@ -81,41 +89,71 @@ class Questions:
 @dataclass(frozen=True)
 class Problem:
     architecture: Architecture
-    questions: Questions
     learning: Learning
+    control: Questions | None = None
+    """The main task, which the architecture's head answers."""
+    gvfs: Questions | None = None
+    objective: Callable[..., Any] | None = None
+    """Makes an `nn.Module`, whose loss is added to that of the GVFs."""
+    auxiliary_weight: float = 1.0
     frames: Array | None = None
     """Every possible observation, when observations are given as ids."""
     resting: Array | None = None
     """A value that each input often has exactly. It can save arithmetic and changes no result."""
 
 
+class Head(NamedTuple):
+    questions: Questions
+    cumulants: Array
+    """Replay's, with a row for each transition."""
+    weight: float
+
+
 class Learner(ABC):
     """Owns the replay buffer and the schedule. A back end adds the arithmetic."""
 
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.questions, self.learning = problem.questions, problem.learning
-        gvfs = (len(self.questions.discounts), self.questions.signals)
+    def __init__(
+        self,
+        problem: Problem,
+        rng: np.random.Generator,
+        identify: Callable[[Observation], int] | None,
+    ) -> None:
+        self.learning, self._rng, gvfs = problem.learning, rng, problem.gvfs or Questions((), 0)
         self.replay = Replay(
-            self.learning.replay_capacity, problem.architecture.input, gvfs, problem.frames
+            self.learning.replay_capacity,
+            problem.architecture.input,
+            (len(gvfs.discounts), gvfs.signals),
+            gvfs.actions,
+            identify,
         )
-        self.updates = 0
-        self._batches = self.replay.batches(self.learning.batch_size, rng)
+        self.heads = [Head(problem.control, self.replay.reward, 1.0)] if problem.control else []
+        if problem.gvfs:
+            self.heads.append(Head(gvfs, self.replay.cumulants, problem.auxiliary_weight))
+        self.batches = np.zeros((BATCHES_PER_DRAW, self.learning.batch_size), np.int64)
         self._period, self._share = self.learning.target_move
-        self._summed_loss, self._watched_since = 0.0, 0
+        self.updates, self._summed_loss, self._watched_since = 0, 0.0, 0
 
     def learn(
         self,
         observation: Observation,
         action: int,
-        cumulants: Array | float,
+        reward: float,
         next_observation: Observation,
         terminal: bool,
+        signals: Array | None = None,
+        probabilities: Array | None = None,
     ) -> None:
-        """Store a transition, and make one update once there is a batch."""
-        slot = self.replay.add(observation, action, cumulants, next_observation, terminal)
-        if self.replay.added < self.learning.batch_size:
+        """Store a transition, and make one update once there is a batch.
+
+        The GVFs need their `signals`, and Expected Sarsa the next actions' `probabilities`.
+        """
+        replay = self.replay
+        replay.add(observation, action, reward, next_observation, terminal, signals, probabilities)
+        if replay.added < self.learning.batch_size:
             return
-        if not isfinite(loss := self._update(next(self._batches), slot)):
+        if not (batch := self.updates % BATCHES_PER_DRAW):
+            replay.draw(self.batches, self._rng)
+        if not isfinite(loss := self._update(batch)):
             raise DivergenceError
         self._summed_loss += loss
         self.updates += 1
@@ -130,15 +168,15 @@ class Learner(ABC):
         return Vitals(loss / count, value / count, float(live.mean())) if count else Vitals()
 
     @abstractmethod
-    def values(self, observation: Observation) -> Array:
+    def values(self, observation: Observation, head: int = 0) -> Array:
         """Shape (actions, GVFs). Valid until the learner's next call."""
 
     @abstractmethod
     def weights(self) -> Weights: ...
 
     @abstractmethod
-    def _update(self, batch: Array, newest: int) -> float:
-        """One RMSProp step on these slots' mean squared TD error, which is returned."""
+    def _update(self, batch: int) -> float:
+        """One step of the optimiser on this one of the `batches`. Returns the loss."""
 
     @abstractmethod
     def _move_target(self, share: float) -> None:

@@ -34,25 +34,44 @@ class Stack(nn.Module):
 class Network(nn.Module):
     """Maps a batch of observations, images as (height, width, channels), to a row each."""
 
+    shift: Tensor
+    scale: Tensor
+
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         """A user's module may keep random numbers outside its state, so its seed is saved too."""
         super().__init__()
         self.encoder: nn.Module
-        self.custom = architecture.custom is not None
+        self.custom, self.centred = architecture.custom is not None, architecture.centred
+        self.shape = (architecture.input[-1], *architecture.input[:-1])
         if architecture.custom is None:
-            self.encoder = Stack(replace(architecture, head=()).layers())
+            layers = replace(architecture, head=(), gvfs=0).layers()
+            self.encoder = Stack(layers)
+            self.features = layers[-1].output[-1] if layers else self.shape[0]
         else:
             self.register_buffer("seed", torch.tensor(seed))
             with seeded_globals(np.random.default_rng(seed)):
-                self.encoder = architecture.custom(_channels_first(architecture.input))
-                width = _feature_count(self.encoder, _channels_first(architecture.input))
-            architecture = Architecture((width,), head=architecture.head)
-        self.head = Stack([x for x in architecture.layers() if x.name.startswith("head")])
+                self.encoder = architecture.custom(self.shape)
+                self.features = _feature_count(self.encoder, self.shape)
+        if self.centred:
+            self.register_buffer("shift", torch.zeros(self.features))
+            self.register_buffer("scale", torch.ones(()))
+        self.head = Stack(Architecture((self.features,), head=architecture.head).layers())
+        self.gvfs = Stack(Architecture((self.features,), gvfs=architecture.gvfs).layers())
+
+    def encode(self, observations: Tensor) -> Tensor:
+        """Here images have their channels first."""
+        features: Tensor = self.encoder(observations.contiguous() if self.custom else observations)
+        return features
+
+    def outputs(self, features: Tensor) -> list[Tensor]:
+        """Of the head and of the GVFs, as far as it has them."""
+        centred = (features - self.shift) * self.scale if self.centred else features
+        readers = (self.head, centred), (self.gvfs, features)
+        return [stack(x) for stack, x in readers if stack.relus]
 
     def forward(self, observations: Tensor) -> Tensor:
-        x = observations.movedim(-1, 1) if observations.ndim == 4 else observations
-        outputs: Tensor = self.head(self.encoder(x.contiguous() if self.custom else x))
-        return outputs
+        features = self.encode(channels_first(observations))
+        return [*self.outputs(features), features][0]
 
     @classmethod
     def of(cls, architecture: Architecture, weights: Weights) -> "Network":
@@ -65,8 +84,8 @@ class Network(nn.Module):
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
 
 
-def _channels_first(shape: Shape) -> Shape:
-    return (shape[-1], *shape[:-1])
+def channels_first(observations: Tensor) -> Tensor:
+    return observations.movedim(-1, 1) if observations.ndim == 4 else observations
 
 
 def _feature_count(encoder: nn.Module, shape: Shape) -> int:

@@ -1,14 +1,13 @@
 """The replay buffer, which both back ends read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation
+from gvflab.arrays import Array, Observation, padded_zeros
 from gvflab.errors import UserError
 
-BATCHES_PER_DRAW = 256
 MAX_BYTES = 32e9
 
 
@@ -22,56 +21,71 @@ def check_size(capacity: int, values: int) -> None:
 
 
 class Replay:
-    """The latest transitions. Their two states are rows of `observations`.
+    """The latest transitions, with their two states as indices.
 
-    With `frames`, the table of every possible observation, a state's id is its row. Without,
-    each transition has two rows of its own.
+    With `identify`, those are its ids. Without, each transition has two rows of `observations`.
     """
 
     def __init__(
-        self, capacity: int, shape: tuple[int, ...], gvfs: tuple[int, int], frames: Array | None
+        self,
+        capacity: int,
+        shape: tuple[int, ...],
+        gvfs: tuple[int, int],
+        actions: int,
+        identify: Callable[[Observation], int] | None,
     ) -> None:
-        check_size(capacity, prod(gvfs) + 2 * prod(shape) * (frames is None))
-        self.capacity = capacity
-        self.added = 0
-        self.tabulated = frames is not None
-        self.observations = (
-            np.zeros((2 * capacity, *shape), np.float32) if frames is None else frames
-        )
-        self.state = 2 * np.arange(capacity)
-        self.next_state = self.state + 1
-        self.action = np.zeros(capacity, np.int64)
-        self.cumulants = np.zeros((capacity, *gvfs), np.float32)
-        self.terminal = np.zeros(capacity, np.int64)
+        """`gvfs` counts the discounts and the signals, and `actions` the probabilities."""
+        rows = 0 if identify else 2
+        check_size(capacity, prod(gvfs) + rows * prod(shape))
+        self.capacity, self.added, self._identify = capacity, 0, identify
+        self.observations = padded_zeros((rows * capacity + 1, *shape))
+        self.state = rows * np.arange(capacity)
+        self.next_state = self.state + rows // 2
+        self.action, self.terminal = np.zeros((2, capacity), np.int64)
+        self.reward = padded_zeros((capacity,))
+        self.cumulants = padded_zeros((capacity, *gvfs))
+        self.probabilities = padded_zeros((capacity, actions))
+        """Of the GVFs' target policy, in the next state."""
 
     def add(
         self,
         observation: Observation,
         action: int,
-        cumulants: Array | float,
+        reward: float,
         next_observation: Observation,
         terminal: bool,
-    ) -> int:
-        """Store a transition in place of the oldest, and return its slot."""
+        signals: Array | None,
+        probabilities: Array | None,
+    ) -> None:
+        """Store a transition in place of the oldest."""
         slot = self.added % self.capacity
         self.added += 1
-        if self.tabulated:
-            self.state[slot] = observation
-            self.next_state[slot] = next_observation
+        if self._identify:
+            self.state[slot] = self._identify(observation)
+            self.next_state[slot] = self._identify(next_observation)
         else:
             self.observations[2 * slot] = observation
             self.observations[2 * slot + 1] = next_observation
         self.action[slot] = action
-        self.cumulants[slot] = cumulants
-        self.terminal[slot] = terminal
-        return slot
+        self.reward[slot] = reward
+        self.terminal[slot] = int(terminal)
+        if signals is not None:
+            self.cumulants[slot] = signals
+        if probabilities is not None:
+            self.probabilities[slot] = probabilities
 
-    def batches(self, size: int, rng: np.random.Generator) -> Iterator[Array]:
-        """Slots drawn uniformly with replacement: take one batch after each `add`.
+    def locate(self, observation: Observation) -> int:
+        """An index for an observation that is not stored. It holds until the next call."""
+        if self._identify:
+            return self._identify(observation)
+        self.observations[-1] = observation
+        return 2 * self.capacity
+
+    def draw(self, batches: Array, rng: np.random.Generator) -> None:
+        """Fill it with slots, drawn uniformly with replacement: take one batch after each `add`.
 
         One call of the generator costs a fifth of an update, so many batches are drawn at once,
         each from the slots that will be filled when it is taken.
         """
-        while True:
-            filled = np.minimum(self.added + np.arange(BATCHES_PER_DRAW), self.capacity)
-            yield from (rng.random((BATCHES_PER_DRAW, size)) * filled[:, None]).astype(np.int64)
+        filled = np.minimum(self.added + np.arange(len(batches)), self.capacity)
+        batches[...] = rng.random(batches.shape) * filled[:, None]

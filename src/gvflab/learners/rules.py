@@ -1,28 +1,42 @@
 """The learning rules, as pure functions of tensors. The compiled back end is held to them.
 
-Shapes are in B transitions, A actions and K GVFs.
+Shapes are in B transitions, A actions and K GVFs. A backup turns the next state's action values,
+(B, A, K), into its value, (B, K).
 """
-
-from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-Backup = Callable[[Tensor], Tensor]
-BACKUPS: dict[str, Backup] = {"max": lambda q: q.amax(1), "mean": lambda q: q.mean(1)}
-"""From action values (B, A, K) to state values (B, K): Q-learning's, and the uniform policy's."""
+
+def q_learning_backup(q: Tensor) -> Tensor:
+    """``max_a q̄(s', a)``"""
+    return q.amax(1)
+
+
+def double_q_backup(q: Tensor, q_online: Tensor) -> Tensor:
+    """``q̄(s', argmax_a q(s', a))``: the online network picks, and the target network values."""
+    return q.gather(1, q_online.argmax(1, keepdim=True))[:, 0]
+
+
+def expected_sarsa_backup(q: Tensor, probabilities: Tensor) -> Tensor:
+    """``Σ_a π(a | s') q̄(s', a)``, with π as (B, A)."""
+    return (probabilities[..., None] * q).sum(1)
 
 
 def td_target(c: Tensor, discounts: Tensor, terminal: Tensor, v_next: Tensor) -> Tensor:
     """``c + γ v(s')``, where a terminal s' is worth nothing. (B, K), (K), (B), (B, K) → (B, K)"""
-    return c + (1 - terminal[:, None]) * discounts * v_next
+    return c + torch.where(terminal[:, None], 0, discounts * v_next)
 
 
 def of_actions(q: Tensor, actions: Tensor) -> Tensor:
-    """``q(s, a)`` for the actions that were taken. (B, A, K), (B) → (B, K)"""
-    return q[torch.arange(len(q)), actions]
+    """``q(s, a)`` for the actions taken; state values have only one. (B, A, K), (B) → (B, K)"""
+    return (
+        q.squeeze(1)
+        if q.shape[1] == 1
+        else q.gather(1, actions.view(-1, 1, 1).expand(-1, 1, q.shape[2])).squeeze(1)
+    )
 
 
 def td_loss(predictions: Tensor, targets: Tensor) -> Tensor:
     """The mean of ``δ²``. Its gradient is the semi-gradient: none flows into the targets."""
-    return (predictions - targets.detach()).square().mean()
+    return torch.nn.functional.mse_loss(predictions, targets.detach())

@@ -2,79 +2,158 @@
 
 import copy
 from collections.abc import Callable
+from math import nan
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim import Optimizer, RMSprop
 
 from gvflab.arrays import Array, Observation, Weights
 from gvflab.errors import UserError
+from gvflab.learners import rules
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.learner import Backend, Learner, Problem
-from gvflab.learners.modules import Network
-from gvflab.learners.rules import BACKUPS, of_actions, td_loss, td_target
+from gvflab.learners.learner import Backend, Learner, Problem, Questions
+from gvflab.learners.modules import Network, channels_first
+from gvflab.learners.objective import Transitions
+from gvflab.learners.optimisers import Optimiser, optimiser_of
+from gvflab.streams import seeded_globals
+
+
+def _weighted(loss: Tensor, weight: float) -> Tensor:
+    return loss if weight == 1 else weight * loss
 
 
 class TorchLearner(Learner):
     def __init__(
-        self, problem: Problem, network: Network, optimiser: Optimizer, rng: np.random.Generator
+        self,
+        problem: Problem,
+        network: Network,
+        objective: nn.Module | None,
+        optimiser: Optimiser,
+        rng: np.random.Generator,
     ) -> None:
-        super().__init__(problem, rng)
-        self.online, self.target = network, copy.deepcopy(network).eval()
+        super().__init__(problem, rng, None if problem.frames is None else int)
+        self.online, self.target = network.eval(), copy.deepcopy(network).eval()
+        self.objective, self.auxiliary_weight = objective, problem.auxiliary_weight
         self.optimiser, self.device = optimiser, next(network.parameters()).device
-        self.discounts = self._tensor(self.questions.discount_of_each)
-        readout: Any = network.head.layers[-1]
-        readout.register_forward_pre_hook(self._note_live_units)
-        self._summed_value = 0.0
-        self._live = torch.zeros(readout.in_features, dtype=torch.bool, device=self.device)
+        self.discounts = [self._tensor(head.questions.discount_of_each) for head in self.heads]
+        self._observations = self.replay.observations if problem.frames is None else problem.frames
+        self._parameters = [list(each.parameters()) for each in (self.target, self.online)]
+        self._has_buffers = any(True for _ in network.encoder.buffers())
+        self._summed_value, self._live = 0.0, torch.zeros((), dtype=torch.bool, device=self.device)
+        watched: Any = network.head.layers[-1] if problem.control else None
+        if watched:
+            watched.register_forward_pre_hook(lambda _, inputs: self._note_live_units(*inputs))
+        self._watches_features = watched is None
 
-    def _update(self, batch: Array, newest: int) -> float:
-        replay = self.replay
-        actions, terminal = self._tensor(replay.action[batch]), self._tensor(replay.terminal[batch])
-        cumulants = self._tensor(replay.cumulants[batch]).flatten(1)
+    def _update(self, batch: int) -> float:
+        slots = self.batches[batch]
+        transitions = self._transitions(slots)
         with torch.no_grad():
-            q_next = self._q(self.target, replay.observations[replay.next_state[batch]])
-        v_next = BACKUPS[self.questions.backup](q_next)
-        q = self._q(self.online.train(), replay.observations[replay.state[batch]])
-        taken = of_actions(q, actions)
-        loss = td_loss(taken, td_target(cumulants, self.discounts, terminal, v_next))
-        self.optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        self.optimiser.step()
-        self._summed_value += taken.detach().mean().item()
+            targets = self._td_targets(transitions, slots)
+        self._set_training(True)
+        features = self.online.encode(transitions.observations)
+        taken = [rules.of_actions(q, transitions.actions) for q in self._q(self.online, features)]
+        losses = [
+            _weighted(rules.td_loss(predictions, target), head.weight)
+            for head, predictions, target in zip(self.heads, taken, targets, strict=True)
+        ]
+        if self.objective is not None:
+            losses.append(_weighted(self._own_loss(transitions, features), self.auxiliary_weight))
+        loss = sum(losses[1:], losses[0])
+        self.optimiser(loss)
+        if self._watches_features:
+            self._note_live_units(features)
+        self._summed_value += taken[0].detach().mean().item() if taken else nan
         return loss.item()
 
-    def values(self, observation: Observation) -> Array:
-        array = self.replay.observations[observation] if self.replay.tabulated else observation
+    def _td_targets(self, transitions: Transitions, slots: Array) -> list[Tensor]:
+        def q_next(network: Network) -> list[Tensor]:
+            return self._q(network, network.encode(transitions.next_observations))
+
+        def backup(n: int, questions: Questions, q: Tensor) -> Tensor:
+            if questions.backup == "expected":
+                return rules.expected_sarsa_backup(
+                    q, self._tensor(self.replay.probabilities[slots])
+                )
+            if self.learning.double_q and questions.actions > 1:
+                self._set_training(False)
+                return rules.double_q_backup(q, q_next(self.online)[n])
+            return rules.q_learning_backup(q)
+
+        targets, values = [], q_next(self.target) if self.heads else []
+        for n, (questions, cumulants, _) in enumerate(self.heads):
+            c, v_next = (
+                self._tensor(cumulants[slots].reshape(len(slots), -1)),
+                backup(n, questions, values[n]),
+            )
+            targets.append(rules.td_target(c, self.discounts[n], transitions.terminal, v_next))
+        return targets
+
+    def _own_loss(self, transitions: Transitions, features: Tensor) -> Tensor:
+        def encode(observations: Tensor) -> Tensor:
+            known = observations is transitions.observations and not observations._version
+            return features.clone() if known else self.online.encode(observations)
+
+        assert self.objective is not None
+        loss = self.objective(encode, transitions)
+        if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+            found = f"shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else repr(loss)
+            raise UserError(
+                f"The objective {type(self.objective).__name__} returned {found}. It must return "
+                "a tensor of one number, with a gradient."
+            )
+        return loss.reshape(())
+
+    def _transitions(self, slots: Array) -> Transitions:
+        replay, observations = self.replay, self._observations
+        return Transitions(
+            channels_first(self._tensor(observations[replay.state[slots]])),
+            self._tensor(replay.action[slots]),
+            self._tensor(replay.reward[slots]),
+            channels_first(self._tensor(observations[replay.next_state[slots]])),
+            self._tensor(replay.terminal[slots] != 0),
+        )
+
+    def values(self, observation: Observation, head: int = 0) -> Array:
+        if not self.heads:
+            raise UserError("A policy asked for the GVFs' values, but an objective has no GVFs.")
+        self._set_training(False)
+        seen = self._tensor(self._observations[[self.replay.locate(observation)]])
         with torch.no_grad():
-            return self._q(self.online.eval(), array[None])[0].cpu().numpy()
+            q = self._q(self.online, self.online.encode(channels_first(seen)))
+        return q[head][0].cpu().numpy()
 
     def weights(self) -> Weights:
-        return self.online.weights()
+        own = self.objective.state_dict(prefix="objective.") if self.objective is not None else {}
+        return self.online.weights() | {name: x.cpu().numpy().copy() for name, x in own.items()}
 
+    @torch.no_grad()
     def _move_target(self, share: float) -> None:
-        # A module may replace a buffer while it trains, so its state is looked up each time.
-        online = self.online.state_dict()
-        for name, tensor in self.target.state_dict().items():
-            if tensor.is_floating_point():
-                tensor.lerp_(online[name], share)
-            else:  # Such as BatchNorm's count of batches.
-                tensor.copy_(online[name])
+        torch._foreach_lerp_(self._parameters[0], self._parameters[1], share)  # type: ignore[arg-type]
+        if self._has_buffers:  # A module may replace one while it trains, so they are looked up.
+            for old, new in zip(self.target.buffers(), self.online.buffers(), strict=True):
+                # Such as BatchNorm's count of batches, an integer is copied.
+                old.lerp_(new, share) if old.is_floating_point() else old.copy_(new)
 
-    def _note_live_units(self, readout: nn.Module, inputs: tuple[Tensor]) -> None:
-        if readout.training:
-            self._live |= inputs[0].any(0)
+    def _set_training(self, training: bool) -> None:
+        """Only a user's module can tell the difference."""
+        if self.online.custom and self.online.encoder.training != training:
+            self.online.encoder.train(training)
+
+    def _note_live_units(self, hidden: Tensor) -> None:
+        if torch.is_grad_enabled():
+            self._live = self._live | hidden.any(0)
 
     def _take_activity(self) -> tuple[float, Array]:
         activity = self._summed_value, self._live.cpu().numpy()
         self._summed_value, self._live = 0.0, torch.zeros_like(self._live)
         return activity
 
-    def _q(self, network: Network, observations: Array) -> Tensor:
-        outputs: Tensor = network(self._tensor(observations))
-        return outputs.view(len(observations), self.questions.actions, self.questions.count)
+    def _q(self, network: Network, features: Tensor) -> list[Tensor]:
+        outputs = zip(network.outputs(features), self.heads, strict=True)
+        return [q.view(len(q), head.questions.actions, -1) for q, head in outputs]
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -100,21 +179,22 @@ class TorchBackend(Backend):
 
     def learner(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> Learner:
         network = Network.of(problem.architecture, weights).to(self.device)
-        learning = problem.learning
-        optimiser = RMSprop(
-            network.parameters(),
-            lr=learning.step_size,
-            alpha=learning.rmsprop_decay,
-            eps=learning.rmsprop_epsilon,
+        modules, objective = nn.ModuleList([network]), None
+        if problem.objective:
+            with seeded_globals(rng.spawn(1)[0]):
+                objective = problem.objective(network.features, network.shape).to(self.device)
+            modules.append(objective)
+        optimiser = optimiser_of(
+            problem.learning, [each for each in modules.parameters() if each.requires_grad]
         )
-        return TorchLearner(problem, network, optimiser, rng)
+        return TorchLearner(problem, network, objective, optimiser, rng)
 
     def function(self, architecture: Architecture, weights: Weights) -> Callable[[Array], Array]:
         network = Network.of(architecture, weights).to(self.device).eval()
 
         def evaluate(observation: Array) -> Array:
             with torch.no_grad():
-                output: Tensor = network(torch.as_tensor(observation[None], device=self.device))
+                output: Tensor = network(torch.tensor(observation[None], device=self.device))
             return output[0].cpu().numpy()
 
         return evaluate

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from gvflab.config.agent import AgentSettings
 from gvflab.config.names import name_of
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER
 from gvflab.plan.conditions import Condition
@@ -11,12 +12,11 @@ from gvflab.plan.environments import world
 from gvflab.plan.recipes import Component, Recipes, salted
 from gvflab.store.recipe import Recipe
 
-LEARNING = ("batch_size", "replay_capacity", "rmsprop_decay", "rmsprop_epsilon")
 Settings = dict[str, Any]
 
 
 class Experiment:
-    """A public property holds the recipes that tables can read from the stage of its name."""
+    """A public property holds the recipes that a table reads."""
 
     def __init__(self, recipes: Recipes, condition: Condition) -> None:
         self.identity, self._recipes, self._condition = condition.identity, recipes, condition
@@ -30,9 +30,8 @@ class Experiment:
         self._pretrain_step_sizes = [task.pretrain_step_size] if task.pretrain_step_size else scaled
         self.feature_norm = task.feature_norm if config.centring else None
         self._goal = task.model_dump(include={"discount", "step_limit", "episodes", "metric"})
-        target = "target_period" if config.target_period else "target_lag"
-        learning = {name: getattr(config, name) for name in (*LEARNING, target)}
-        self._learning = {"learning": learning, "epsilon": config.epsilon}
+        self._learning, self._joint = _learning(config), condition.transfer == "joint"
+        self._pretrained = condition.transfer in ("frozen", "fine_tune")
 
     @cached_property
     def grid(self) -> list[Recipe]:
@@ -42,7 +41,7 @@ class Experiment:
     @cached_property
     def trial(self) -> list[Recipe]:
         """No key holds it: it only comes first."""
-        if self._facts is not OTHER:
+        if self._facts is not OTHER and self._source is self:
             return []
         config, task = self._config, self._task
         episodes = max(task.episodes, task.pretrain_episodes)
@@ -52,7 +51,14 @@ class Experiment:
             "cells": {"crop": task.crop, "cell": task.cell},
             "replay_capacity": config.replay_capacity,
         }
-        return [self._make("trial", {}, settings)]
+        settings |= {"identity": {"environment": self.identity.environment}} | self._world
+        if (source := self._source) is not self:
+            settings |= {"source": source._world, "source_name": source.identity.environment}
+        return [self._recipes.make("trial", self.identity.environment, settings)]
+
+    @property
+    def pretraining_grid(self) -> list[Recipe]:
+        return self._source.grid if self._pretrained else []
 
     @cached_property
     def encoder(self) -> list[Recipe]:
@@ -67,6 +73,7 @@ class Experiment:
                 self._place("reported", block),
                 settings | {"seeds": seeds},
                 encoder=self.encoder[block : block + 1],
+                teacher=self._teachers("reported", [block] * self._joint),
                 choice=self._choice,
             )
             for block, seeds in enumerate(self._blocks)
@@ -74,14 +81,18 @@ class Experiment:
 
     @cached_property
     def diagnostics(self) -> list[Recipe]:
-        settings = {"task": self._goal}
-        return [self._make("diagnostics", {}, settings, encoder=self.encoder, run=self.run)]
+        settings, inputs = {"task": self._goal}, {"encoder": self.encoder, "run": self.run}
+        return [self._make("diagnostics", {}, settings, **inputs)] if self.encoder else []
 
     @cached_property
     def combination(self) -> list[Recipe]:
         task = self._task.model_dump(include={"discount", "step_limit"})
         settings = self._config.combination.model_dump(by_alias=True) | {"task": task}
-        return [self._make("combination", self._salt, settings, encoder=self.encoder)]
+        return (
+            [self._make("combination", self._salt, settings, encoder=self.encoder)]
+            if self.encoder
+            else []
+        )
 
     @cached_property
     def _choice(self) -> list[Recipe]:
@@ -92,13 +103,14 @@ class Experiment:
         blocks = _blocks(self._config.tuning_seeds, self._config.seeds_per_encoder)
         settings = self._main_task | {"task": self._goal | {"episodes": episodes}}
         settings |= {"step_sizes": self._step_sizes, "blocks": blocks}
-        encoders = self._encoders("tuning", range(len(blocks)))
-        return [self._make("tuning", {"stream": "tuning"}, settings, encoder=encoders)]
+        inputs = {"encoder": self._encoders("tuning", range(len(blocks)))}
+        inputs["teacher"] = self._teachers("tuning", range(len(blocks) * self._joint))
+        return [self._make("tuning", {"stream": "tuning"}, settings, **inputs)]
 
     @cached_property
     def _pretrain_choice(self) -> list[Recipe]:
         """Of the pre-training step size, if there is one to make."""
-        if len(self._pretrain_step_sizes) == 1 or not self._condition.cumulant:
+        if len(self._pretrain_step_sizes) == 1 or not self._pretrained:
             return []
         judge = self._task.judge
         blocks = _blocks(judge.seeds, judge.seeds_per_encoder)
@@ -116,10 +128,10 @@ class Experiment:
         return [self._make("pretrain_tuning", {"stream": "judging"}, settings, **inputs)]
 
     def _encoders(self, stream: str, blocks: Iterable[int]) -> list[Recipe]:
-        if self._condition.policy == "scratch":
+        if self._condition.policy == "scratch" or self._joint:
             return []
         settings, choice = self._pretraining, self._pretrain_choice
-        if self._condition.cumulant:
+        if self._pretrained:
             fixed = {} if choice else {"step_size": self._pretrain_step_sizes[0]}
             settings = settings | self._learning | fixed
         return [
@@ -135,6 +147,8 @@ class Experiment:
         ]
 
     def _teachers(self, stream: str, blocks: Iterable[int]) -> list[Recipe]:
+        if self._source is not self:
+            return self._source._teachers(stream, blocks)
         if self.grid or not self._follows_main_task:
             return []
         settings = self._learning | {
@@ -148,41 +162,80 @@ class Experiment:
 
     @cached_property
     def _main_task(self) -> Settings:
-        settings, head = {"task": self._goal} | self._learning, {"head": self._config.head}
-        if self._condition.policy == "scratch":
-            return settings | {"network": self._network(self._condition.encoder) | head}
-        return settings | {
-            "network": {"backend": self._backend(custom=False)} | head,
-            "feature_norm": self.feature_norm,
-        }
+        config, condition = self._config, self._condition
+        settings = {"task": self._goal} | _learning(config.changed(config.main_task_learning))
+        whole = self._network(condition.encoder) | {"head": config.head}
+        if self._joint:
+            joint = {"weight": config.auxiliary_weight} | self._discounts
+            return settings | {"network": whole, "joint": joint} | self._auxiliary
+        if condition.policy == "scratch":
+            return settings | {"network": whole}
+        settings["feature_norm"] = self.feature_norm
+        if condition.transfer == "fine_tune":
+            return settings | {"network": whole | {"centred": True}}
+        return settings | {"network": {"backend": self._backend(custom=False), "head": config.head}}
 
     @cached_property
     def _pretraining(self) -> Settings:
         """What the encoder is, and what it is pre-trained on."""
-        task, cumulant = self._task, self._condition.cumulant
+        task = self._task
         probe = {"size": self._config.probe_size, "step_limit": task.probe_step_limit}
         settings: Settings = {"network": self._network(self._condition.encoder), "probe": probe}
-        if cumulant is None:
+        if not self._pretrained:
             return settings
-        budget = {"discounts": task.gvf_discounts, "step_limit": task.pretrain_step_limit}
+        budget = self._discounts | {"step_limit": task.pretrain_step_limit}
         if not self._model:
             steps = task.pretrain_steps
             budget |= {"steps": steps} if steps else {"episodes": task.pretrain_episodes}
-        if self.grid and self._follows_main_task:
-            settings["optimal_discount"] = task.discount
-        signals = self._component("auxiliary.cumulants", cumulant, crop=task.crop, cell=task.cell)
-        return settings | {"policy": self._policy, "cumulant": signals, "pretraining": budget}
+        return settings | self._auxiliary | {"pretraining": budget}
+
+    @property
+    def _discounts(self) -> Settings:
+        return {"discounts": self._task.gvf_discounts} if self._condition.cumulant else {}
 
     @cached_property
-    def _policy(self) -> Component:
-        entry = self._condition.policy
-        own = {"stickiness": self._config.stickiness} if entry == "sticky" else {}
-        return self._component("auxiliary.policies", entry, **own)
+    def _auxiliary(self) -> Settings:
+        """What is asked of the encoder."""
+        task, condition, settings = self._task, self._condition, dict[str, Any](self._policies)
+        if self._source.grid and self._follows_main_task:
+            settings["optimal_discount"] = self._source._task.discount
+        if condition.cumulant:
+            cells = {"crop": task.crop, "cell": task.cell}
+            settings["cumulant"] = self._component(
+                "auxiliary.cumulants", condition.cumulant, **cells
+            )
+        if condition.objective:  # Only learning needs torch: the network keeps its own back end.
+            settings["objective"] = self._component("objectives", condition.objective)
+            settings["backend"] = self._backend(custom=True)
+        return settings | ({"backward": True} if self._config.gvf_direction == "backward" else {})
+
+    @cached_property
+    def _policies(self) -> dict[str, Component]:
+        entries = {"policy": self._condition.policy, "behaviour": self._config.behaviour}
+        sticky = {"stickiness": self._config.stickiness}
+        return {
+            role: self._component(
+                "auxiliary.policies", entry, **sticky if entry == "sticky" else {}
+            )
+            for role, entry in entries.items()
+            if entry and self._condition.transfer
+        }
 
     @cached_property
     def _follows_main_task(self) -> bool:
-        code = self._recipes.closure(self._policy["module"]) if self._condition.cumulant else {}
-        return "gvflab.auxiliary.policies.main_task" in code
+        closures = (self._recipes.closure(each["module"]) for each in self._policies.values())
+        return any("gvflab.auxiliary.policies.main_task" in code for code in closures)
+
+    @cached_property
+    def _source(self) -> "Experiment":
+        """The same condition, where its phase 1 happens."""
+        if not (self._pretrained and (elsewhere := self._task.pretrain_on)):
+            return self
+        config, entry = self._config, elsewhere.environment or self._condition.environment
+        task = config.tasks[name := name_of(entry)].model_copy(update={"pretrain_on": None})
+        options = config.options | {name: config.options.get(name, {}) | elsewhere.arguments}
+        moved = self._condition.varied({"environment": name}, environment=entry, as_long_as=None)
+        return Experiment(self._recipes, moved.with_settings(tasks={name: task}, options=options))
 
     @cached_property
     def _world(self) -> Settings:
@@ -212,18 +265,42 @@ class Experiment:
     def _make(
         self, stage: str, place: Settings, settings: Settings, **inputs: list[Recipe]
     ) -> Recipe:
-        """Its `identity` names its random streams, so it leaves out what a sweep varies."""
-        parts = ("environment", "policy", "cumulant", "control", "encoder")
-        names = zip(
-            parts[:1] if stage in ("trial", "teacher") else parts, self.identity, strict=False
+        """Its `identity` names its random streams. It leaves out a condition's name, and all but
+        the settings that make it another experiment, so that conditions share what they can."""
+        names = {"environment": self.identity.environment} | (
+            {} if stage == "teacher" else self._names
         )
-        identity = {part: name for part, name in names if name}
+        if stage in ("tuning", "run") and self._condition.transfer in ("fine_tune", "joint"):
+            names["transfer"] = self._condition.transfer
         where = [place["stream"], str(place["block"])] if "block" in place else []
-        name = ".".join([*identity.values(), *(each for each in where if each != "reported")])
-        settings = {"identity": identity | place} | settings | ({} if self.grid else self._world)
+        name = ".".join([*names.values(), *(each for each in where if each != "reported")])
+        settings = {"identity": names | place} | settings | ({} if self.grid else self._world)
+        if stage in ("pretrain_tuning", "encoder") and (source := self._source) is not self:
+            settings["source"], inputs["source_grid"] = (
+                {} if source.grid else source._world,
+                source.grid,
+            )
+            settings["source_name"] = source.identity.environment
         loaded = inputs.get("encoder", []) + inputs.get("teacher", [])
         networks = [each.settings["network"] for each in loaded]
         return self._recipes.make(stage, name, settings, {"grid": self.grid} | inputs, networks)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        own, config, condition = self.identity, self._config, self._condition
+        names = {"policy": own.policy, "cumulant": own.cumulant, "control": own.control}
+        names |= {
+            "encoder": own.own_encoder,
+            "objective": condition.cumulant and condition.objective,
+        }
+        if condition.transfer and not own.control:
+            names["behaviour"] = config.behaviour
+            names["direction"] = "backward" * (config.gvf_direction == "backward")
+        return {part: name_of(name) for part, name in names.items() if name}
+
+
+def _learning(agent: AgentSettings) -> Settings:
+    return {"learning": agent.learning, "epsilon": agent.epsilon}
 
 
 def _blocks(seeds: int, size: int) -> list[list[int]]:

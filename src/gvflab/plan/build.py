@@ -23,6 +23,11 @@ from gvflab.store.publishing import is_published
 from gvflab.store.recipe import Recipe
 
 
+def _modules_on_torch(recipe: Recipe) -> list[str]:
+    kinds = ("user_encoders_", "user_objectives_")
+    return [path for module, path in recipe.user_files.items() if module.startswith(kinds)]
+
+
 class StartedBuild:
     """What a cluster node knows: the orders that the build wrote when it started."""
 
@@ -97,6 +102,15 @@ class Build(StartedBuild):
         self._record()
         recipes = [self.plan.recipes.made[key_of(artifact)] for artifact in artifacts]
         software = provenance.software() if recipes else {}
+        if slow := [recipe for recipe in recipes if _modules_on_torch(recipe)]:
+            files_named = ", ".join(
+                sorted({path for each in slow for path in _modules_on_torch(each)})
+            )
+            print(
+                f"{len(slow)} jobs run on the torch back end, because of {files_named}. That is "
+                "some 20 times slower than the compiled one.",
+                file=sys.stderr,
+            )
         for recipe, artifact in zip(recipes, artifacts, strict=True):
             if (reason := self.survey.pending.get(recipe.id, "")).startswith("is damaged"):
                 print(f"{recipe.id} {reason}. It will be made again.", file=sys.stderr)

@@ -39,7 +39,11 @@ def longest_seconds(recipe: Recipe, trial: Manifest | None = None) -> float:
     """If every episode ran to its step limit. `trial` is its environment's, once it has run."""
     settings = recipe.settings
     if recipe.stage not in PLAYING_STAGES:
-        return 10 + episodes(settings) * 4e-3 * recipe.stage.startswith("cartpole")
+        per_episode = 0.1 if "environment" in settings else 4e-3
+        candidates = len(settings.get("grid", {}).get("alpha", [0]))
+        return 10 + episodes(settings) * candidates * per_episode * recipe.stage.startswith(
+            "cartpole"
+        )
     steps = _most_steps(settings, trial) * (recipe.stage != "diagnostics")
     probed = (
         [each.settings for each in recipe.inputs["encoder"]]
@@ -74,7 +78,8 @@ def resources(recipe: Recipe, trial: Manifest | None = None) -> dict[str, int]:
     if trial and recipe.stage in PLAYING_STAGES:
         # Replay holds two frames for each transition, or a frozen encoder's few features.
         frames = 2 * recipe.settings.get("learning", {}).get("replay_capacity", 0)
-        frames *= recipe.stage not in ("tuning", "run") or "encoder" not in recipe.inputs
+        frozen = "encoder" in recipe.inputs and "centred" not in recipe.settings.get("network", {})
+        frames *= not frozen
         frames += 2 * trial["facts"]["step_limit"] + WORKING_FRAMES
         memory += (
             trial["provenance"]["peak_memory_mb"]

@@ -1,7 +1,7 @@
 """The tables and figures that a config can make, under their fixed names."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,23 @@ from gvflab.catalogue import (
     INFERRED,
     PAPER_FIGURES,
     PREDECESSOR,
+    PREDECESSOR_SECTIONS,
     REPORT,
+    TEXT_FORMATS,
     Curves,
     Output,
     figures,
+    on_door_key,
 )
 from gvflab.config.study import Config
 from gvflab.config.values import nearest
 from gvflab.errors import UserError
+from gvflab.identity import Identity
 from gvflab.layout import RESULTS
+from gvflab.plan import meaning
 from gvflab.plan.auxiliary import Experiment
 from gvflab.plan.conditions import conditions_of
-from gvflab.plan.predecessor import Predecessor
+from gvflab.plan.predecessor import Predecessor, swept_problems
 from gvflab.plan.recipes import Recipes
 from gvflab.store import configs
 from gvflab.store.recipe import Recipe, with_ancestors
@@ -35,8 +40,8 @@ def page_path(name: str) -> str:
     return f"{RESULTS}/report.html" if name == "report" else f"{RESULTS}/figures/{name}.html"
 
 
-def table_path(name: str) -> str:
-    return f"{RESULTS}/tables/{name}.parquet"
+def table_path(name: str, kind: str = "parquet") -> str:
+    return f"{RESULTS}/tables/{name}.{kind}"
 
 
 class Plan:
@@ -44,10 +49,19 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self.config, self.recipes, self.resolved = config, Recipes(config.files), config.resolved()
-        self.experiments = [Experiment(self.recipes, each) for each in conditions_of(config)]
+        meaning.check(self.recipes, config, conditions := conditions_of(config))
+        self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self.predecessor = Predecessor(self.recipes, config)
+        on_features = [each for each in conditions if on_door_key(each.identity)]
+        swept = (
+            each for each in swept_problems(self.recipes, config, on_features) if each.swept_runs
+        )
+        self._by_curve: dict[str | None, list[Any]] = {
+            AUXILIARY: self.experiments,
+            PREDECESSOR: list(swept),
+        }
         self.tables = {n: each for n, each in (GATHERED | INFERRED).items() if self._has(each)}
-        self.pages = {n: each for n, each in figures(config.cumulants).items() if self._has(each)}
+        self.pages = {n: each for n, each in figures(self.resolved).items() if self._has(each)}
         self.pages["report"] = REPORT
 
     def needs(self, target: str) -> list[Recipe]:
@@ -71,6 +85,7 @@ class Plan:
     @cached_property
     def outputs(self) -> dict[str, Callable[[], Recipe]]:
         found = {table_path(name): partial(self._table, name) for name in self.tables}
+        found |= {table_path("scores", kind): partial(self._typeset, kind) for kind in TEXT_FORMATS}
         found |= {page_path(name): partial(self._page, name) for name in self.pages}
         for name in self.pages.keys() - {"report"}:
             for kind in PRINT_FORMATS:
@@ -80,6 +95,9 @@ class Plan:
     @property
     def default_targets(self) -> list[str]:
         tables = [table_path(name) for name, each in self.tables.items() if self._chosen(each)]
+        tables += [
+            table_path("scores", kind) for kind in TEXT_FORMATS if table_path("scores") in tables
+        ]
         return tables + [page_path(name) for name, each in self.pages.items() if self._chosen(each)]
 
     @cached_property
@@ -96,7 +114,7 @@ class Plan:
             used.extend(recipe for some in stages.values() for recipe in some)
             return {stage: list(map(choose, some)) for stage, some in stages.items()}
 
-        gathered = GATHERED.values()
+        gathered = [each for each in GATHERED.values() if each.study == AUXILIARY]
         curves = [
             [
                 each.identity,
@@ -105,39 +123,62 @@ class Plan:
             ]
             for each in self.experiments
         ]
-        others = ids(self.predecessor, (each for each in gathered if each.study == PREDECESSOR))
+        others = ids(
+            self.predecessor,
+            (t for t in GATHERED.values() if t.study == PREDECESSOR and not t.curves),
+        )
+        swept = [
+            [x.identity, ids(x, [GATHERED["predecessor_sweep"]])]
+            for x in self._by_curve[PREDECESSOR]
+        ]
         artifacts = list(map(choose, with_ancestors(used).values()))
-        return {"config": self.resolved, "curves": curves, "others": others, "artifacts": artifacts}
+        return {
+            "config": self.resolved,
+            "curves": curves,
+            "others": others,
+            "swept": swept,
+            "artifacts": artifacts,
+        }
 
     def settings_of(self, output: Output) -> dict[str, Any]:
         """The part of the config that can change a page or an inferred table."""
         if output.study is None:
             return self.resolved
-        apart = {"studies", *(each.section for each in figures(()).values())}
-        common = (
-            self.resolved.keys() - apart if output.study == AUXILIARY else {"confidence", "stream"}
-        )
+        common = {"confidence", "stream", "figure", "labels"}
+        if output.study == AUXILIARY:
+            common = self.resolved.keys() - {"studies", *PREDECESSOR_SECTIONS}
+        elif "cartpole" in output.sections and self.config.cartpole.environment:
+            common |= {"tasks", "options"}
         return {
             name: value
             for name, value in self.resolved.items()
-            if name in (*common, output.section)
+            if name in (*common, *output.sections)
         }
 
     def _chosen(self, output: Output) -> bool:
         return output.study in (*self.config.studies, None)
 
-    def _has(self, output: Output) -> bool:
-        if not output.curves:
-            return output.study != AUXILIARY or all(self._has(GATHERED[n]) for n in output.sources)
-        covered = filter(output.curves, (each.identity for each in self.experiments))
-        return any(map(output.about or bool, covered))
+    def _has(self, output: Output, narrowed: Curves | None = None) -> bool:
+        def shown(curve: Identity) -> bool:
+            return all(test(curve) for test in (output.curves, output.about) if test is not None)
+
+        if output not in GATHERED.values():
+            return any(
+                self._has(GATHERED[n], shown if output.curves else None) for n in output.sources
+            )
+        if output.curves is not None:
+            return any(self._covered(output, narrowed or output.curves))
+        return output.study is None or bool(self._sources(output))
+
+    def _covered(self, table: Output, covers: Curves) -> Iterator[tuple[Identity, list[Recipe]]]:
+        """The curves that have something for a table, each with its sources."""
+        for each in (each for each in self._by_curve[table.study] if covers(each.identity)):
+            if sources := [recipe for name in table.sources for recipe in getattr(each, name)]:
+                yield each.identity, sources
 
     def _sources(self, table: Output) -> list[Recipe]:
         """Of a table that does not go by curve."""
-        owners: dict[str, list[Any]] = {
-            AUXILIARY: self.experiments,
-            PREDECESSOR: [self.predecessor],
-        }
+        owners = self._by_curve | {PREDECESSOR: [self.predecessor, *self._by_curve[PREDECESSOR]]}
         studies = [table.study] if table.study else self.config.studies
         found = (
             getattr(x, stage, ()) for s in studies for x in owners[s] for stage in table.sources
@@ -149,11 +190,7 @@ class Plan:
         if name in INFERRED:
             return self._reader("inference", table, settings, [table])
         if covers := narrowed or table.curves:
-            curves = {
-                each.identity: [r for stage in table.sources for r in getattr(each, stage)]
-                for each in self.experiments
-                if covers(each.identity)
-            }
+            curves = dict(self._covered(table, covers))
             settings["curves"] = [[identity, len(some)] for identity, some in curves.items()]
             sources = [recipe for some in curves.values() for recipe in some]
         else:
@@ -163,18 +200,23 @@ class Plan:
     def _page(self, name: str) -> Recipe:
         page = self.pages[name]
         command = configs.command(page_path(name), configs.path_of(self.settings_of(page)))
-        builders = [*figures(self.config.cumulants).values(), page] if page is REPORT else [page]
+        builders = [*figures(self.resolved).values(), page] if page is REPORT else [page]
         return self._reader("figure", page, {"name": name, "command": command}, builders)
 
     def _export(self, name: str, kind: str) -> Recipe:
         page = {"page": [self._page(name)]}
         return self.recipes.make("export", f"{name}.{kind}", {"format": kind}, page)
 
+    def _typeset(self, kind: str) -> Recipe:
+        table = {"table": [self._table("scores")]}
+        return self.recipes.make("typeset", f"scores.{kind}", {"format": kind}, table)
+
     def _reader(
         self, stage: str, output: Output, settings: dict[str, Any], builders: list[Output]
     ) -> Recipe:
-        names = [name for name in output.sources if name in self.tables]
-        names = [name for name in names if output.study or self._chosen(self.tables[name])]
+        names = [name for name in output.sources if self._has(GATHERED[name], output.curves)]
+        if output.study is None and not output.curves:
+            names = [name for name in names if self._chosen(self.tables[name])]
         tables = {"tables": [self._table(name, output.curves) for name in names]}
         settings |= {"config": self.settings_of(output)}
         return self.recipes.make(stage, settings["name"], settings, tables, _code_of(builders))

@@ -8,28 +8,31 @@ import numpy as np
 
 from gvflab.jit import kernel
 from gvflab.predecessor.algebra import add_outer, dot, product
-from gvflab.predecessor.cartpole import ACTIONS, INPUTS
 from gvflab.predecessor.checks import Floats
 
+Sizes = tuple[int, int, int]
+"""The inputs, the units in each hidden layer, and the actions."""
 Layers = tuple[Floats, Floats, Floats]
 LayerInputs = tuple[Floats, Floats, Floats]
 """What each layer was given, with a last entry of 1 for the bias."""
 
 
-def initial_weights(width: int, rng: np.random.Generator) -> Floats:
+def initial_weights(sizes: Sizes, rng: np.random.Generator) -> Floats:
     """PyTorch's default distribution for linear layers."""
-    shapes = ((INPUTS, width), (width, width), (width, ACTIONS))
+    inputs, width, actions = sizes
+    shapes = ((inputs, width), (width, width), (width, actions))
     return np.concatenate([rng.uniform(-1, 1, (m + 1) * n) / np.sqrt(m) for m, n in shapes])
 
 
 @kernel
-def layers_of(flat: Floats, width: int) -> Layers:
-    second = (INPUTS + 1) * width
+def layers_of(flat: Floats, sizes: Sizes) -> Layers:
+    inputs, width, actions = sizes
+    second = (inputs + 1) * width
     third = second + (width + 1) * width
     return (
-        flat[:second].reshape(INPUTS + 1, width),
+        flat[:second].reshape(inputs + 1, width),
         flat[second:third].reshape(width + 1, width),
-        flat[third:].reshape(width + 1, ACTIONS),
+        flat[third:].reshape(width + 1, actions),
     )
 
 
@@ -45,7 +48,7 @@ def forward(layers: Layers, observation: Floats) -> tuple[Floats, LayerInputs]:
 @kernel
 def add_gradient(trace: Layers, layers: Layers, inputs: LayerInputs, action: int) -> None:
     """trace ← trace + ∇q(s, action)"""
-    slope = one_hot(action)
+    slope = one_hot(action, layers[-1].shape[1])
     for depth in (2, 1, 0):
         add_outer(trace[depth], 1.0, inputs[depth], slope)
         if depth > 0:
@@ -53,8 +56,8 @@ def add_gradient(trace: Layers, layers: Layers, inputs: LayerInputs, action: int
 
 
 @kernel
-def one_hot(action: int) -> Floats:
-    vector = np.zeros(ACTIONS)
+def one_hot(action: int, actions: int) -> Floats:
+    vector = np.zeros(actions)
     vector[action] = 1
     return vector
 

@@ -1,4 +1,4 @@
-"""Do the two ideas combine? TD(λ) and TD-PF, evaluating one policy on frozen features."""
+"""Do the two ideas combine? TD(λ), TD(0) and TD-PF, evaluating one policy on frozen features."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +10,10 @@ from gvflab.arrays import Array
 from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Table
 from gvflab.predecessor.linear import td_lambda, td_pf
-from gvflab.predecessor.prediction import Parameters
+from gvflab.predecessor.prediction import Parameters, Run
 from gvflab.predecessor.process import Episodes, MarkovRewardProcess
 
-METHODS = {"td_lambda": td_lambda, "td_pf": td_pf}
+METHODS = {"td_lambda": td_lambda, "td_0": td_lambda, "td_pf": td_pf}
 
 
 def near_optimal_chain(table: Table, discount: float, epsilon: float) -> MarkovRewardProcess:
@@ -39,19 +39,37 @@ def with_bias(features: Array) -> Array:
 
 class Evaluation:
     def __init__(self, chain: MarkovRewardProcess, parameters: Parameters) -> None:
-        self.parameters = parameters
+        self.chain, self.parameters = chain, parameters
         self.exact, self.weights = chain.values(parameters.gamma), chain.visit_frequencies().clip(0)
 
-    def errors(self, method: str, alpha: float, features: Array, episodes: Episodes) -> Array:
+    def run(self, method: str, alpha: float, features: Array, episodes: Episodes) -> Run:
+        lambda_ = 0 if method == "td_0" else self.parameters.lambda_
+        parameters = replace(self.parameters, alpha=alpha, lambda_=lambda_)
+        return METHODS[method](episodes, parameters, features)
+
+    def errors(self, run: Run, values: Array | None = None) -> Array:
         """After each episode, with states weighted by their visits. NaN from divergence on."""
-        run = METHODS[method](episodes, replace(self.parameters, alpha=alpha), features)
-        return np.asarray(run.errors(self.exact, self.weights).filled(np.nan))
+        truth = self.exact if values is None else values
+        return np.asarray(run.errors(truth, self.weights).filled(np.nan))
+
+    def fixed_point(self, method: str, features: Array) -> Array:
+        """The values at which a method's expected update is zero.
+
+        TD-PF's update is Ψ times TD(0)'s, so it settles where TD(0) does.
+        """
+        decay = self.parameters.decay if method == "td_lambda" else 0
+        traces = (features.T * self.weights) @ self.chain.successor_matrix(decay)
+        bellman = traces - self.parameters.gamma * traces @ self.chain.transitions
+        return np.asarray(features @ np.linalg.lstsq(bellman @ features, bellman @ self.exact)[0])
+
+    def bias(self, values: Array) -> float:
+        return sqrt(self.weights @ (values - self.exact) ** 2 / self.weights.sum())
 
     def best_alpha(
         self, method: str, alphas: Sequence[float], trials: Sequence[tuple[Array, Episodes]]
     ) -> float:
         def mean_error(alpha: float) -> float:
-            errors = [self.errors(method, alpha, *trial).mean() for trial in trials]
+            errors = [self.errors(self.run(method, alpha, *trial)).mean() for trial in trials]
             return float(np.nan_to_num(np.mean(errors), nan=np.inf))
 
         return min(alphas, key=mean_error)

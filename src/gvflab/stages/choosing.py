@@ -6,21 +6,13 @@ from functools import partial
 from typing import Any
 
 from gvflab.auxiliary.control import Episode, Task
-from gvflab.auxiliary.freezing import Frozen
 from gvflab.auxiliary.tuning import Learn, race, winner
-from gvflab.environments.environment import Environment
 from gvflab.stages.contract import Settings
 from gvflab.stages.main_task import Block
 
 
-def in_block(settings: Settings, block: int) -> Settings:
-    return {**settings, "identity": {**settings["identity"], "block": block}}
-
-
-def choose(
-    settings: Settings, plain: Environment, encoder: Callable[[float, int], Frozen | None]
-) -> dict[str, Any]:
-    """The facts of the choice. `encoder` gives a block's encoder under a candidate.
+def choose(settings: Settings, block_of: Callable[[Settings, int, float], Block]) -> dict[str, Any]:
+    """The facts of the choice. `block_of` takes a block's settings, its index and the candidate.
 
     The main task is learned with the candidate, unless the settings fix its `step_size`.
     """
@@ -33,7 +25,8 @@ def choose(
 
     def runs_of(candidate: float) -> Iterator[Learn]:
         for index, seeds in enumerate(settings["blocks"]):
-            block = Block(in_block(settings, index), plain, encoder(candidate, index))
+            own = {**settings, "identity": {**settings["identity"], "block": index}}
+            block = block_of(own, index, candidate)
             for seed in seeds:
                 yield partial(learn, block, seed, settings.get("step_size", candidate))
 

@@ -1,4 +1,4 @@
-"""TD(λ) against TD-PF on each of one condition's encoders."""
+"""TD(λ), TD(0) and TD-PF on each of one condition's encoders."""
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ def build(settings: Settings, inputs: Inputs) -> Product:
         raw = np.array([encode(frame).copy() for frame in frames])
         features.append(with_bias(np.nan_to_num(raw, posinf=0, neginf=0)))
 
-    # Both methods see the same episodes, and choose their step size on other episodes.
+    # All methods see the same episodes, and choose their step size on other episodes.
     def trials(use: str, salt: str | None = None) -> list[tuple[Array, Episodes]]:
         rngs = (stream("combination", use, n, salt=salt) for n in range(len(features)))
         samples = (chain.sample(settings["episodes"], rng, task["step_limit"]) for rng in rngs)
@@ -35,13 +35,19 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     for method in METHODS:
         alpha = evaluation.best_alpha(method, settings["alphas"], tuning)
         for block, trial in enumerate(reported):
-            errors = evaluation.errors(method, alpha, *trial)
+            run, limit = (
+                evaluation.run(method, alpha, *trial),
+                evaluation.fixed_point(method, trial[0]),
+            )
+            errors = evaluation.errors(run)
             diverged, smoothed = bool(np.isnan(errors[-1])), binned(errors)
             rows.append(
                 {"encoder": block, "method": method, "alpha": alpha, "diverged": diverged}
-                | {"area": None if diverged else errors.mean()}
+                | {"area": None if diverged else errors.mean(), "bias": evaluation.bias(limit)}
+                | {"rest": None if diverged else evaluation.errors(run, limit).mean()}
                 | {"errors": [None if np.isnan(error) else error for error in smoothed]}
             )
     schema = {"encoder": pa.int32(), "method": pa.string(), "alpha": pa.float64()}
-    schema |= {"diverged": pa.bool_(), "area": pa.float64(), "errors": pa.list_(pa.float32())}
+    schema |= {"diverged": pa.bool_(), "errors": pa.list_(pa.float32())}
+    schema |= dict.fromkeys(("area", "bias", "rest"), pa.float64())
     return Product({"rows.parquet": pa.Table.from_pylist(rows, pa.schema(schema))})

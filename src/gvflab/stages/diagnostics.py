@@ -8,9 +8,9 @@ from gvflab.auxiliary.freezing import Probe, probe_features
 from gvflab.environments.environment import Environment
 from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.tabulated import Tabulated
-from gvflab.stages import parts
 from gvflab.stages.contract import Input, Inputs, Product, Settings
 from gvflab.stages.frozen import frozen
+from gvflab.stages.world import world
 from gvflab.streams import stream
 
 COLUMNS = [("encoder", pa.int32()), *((name, pa.float64()) for name in diagnostics.MEASURES)]
@@ -18,7 +18,7 @@ COLUMNS = [("encoder", pa.int32()), *((name, pa.float64()) for name in diagnosti
 
 def build(settings: Settings, inputs: Inputs) -> Product:
     probe = inputs["encoder"][0].settings["probe"]
-    settings, environment = parts.world({**settings, "probe": probe}, inputs)
+    settings, environment = world({**settings, "probe": probe}, inputs)
     rows = [_measure(environment, encoder, settings) for encoder in inputs["encoder"]]
     scores = [run.facts["score"] for run in inputs["run"]]
     table = pa.Table.from_pylist(rows, pa.schema(COLUMNS)).append_column("score", [scores])

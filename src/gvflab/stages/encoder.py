@@ -2,40 +2,59 @@
 
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from gvflab.auxiliary.cumulants.cumulant import Cumulant
 from gvflab.auxiliary.freezing import Centring, Probe, probe_features
-from gvflab.auxiliary.policies.policy import Policy, Values
-from gvflab.auxiliary.pretraining import Pretrained, Pretraining, pretrain
+from gvflab.auxiliary.pretraining import Pretraining, pretrain
 from gvflab.environments.environment import Environment
-from gvflab.environments.exact import optimal_action_values
-from gvflab.environments.tabulated import Tabulated
-from gvflab.stages import parts
+from gvflab.stages import asking, parts
 from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.world import source_of, world
 from gvflab.streams import stream
+
+HEADS = ("gvfs.", "objective.")
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    settings, environment = parts.world(settings, inputs)
+    settings, environment = world(settings, inputs)
+    return make(settings, inputs, 0, environment, source_of(settings, inputs, environment))
+
+
+def make(
+    settings: Settings, inputs: Inputs, index: int, environment: Environment, source: Environment
+) -> Product:
+    """It learns in `source`, and is centred in the main task's `environment`."""
     backend = parts.backend(settings["network"])
     architecture = parts.architecture(settings["network"], environment.shape)
     rng = stream("encoder", settings["identity"])
     files: dict[str, Any] = {}
     facts: dict[str, Any] = {"updates": 0, "shape": list(environment.shape)}
     if "policy" in settings:
-        result = _pretrain(settings, inputs, environment, rng)
-        heads = result.learner.weights()
-        weights = {name: heads.pop(name) for name in list(heads) if not name.startswith("head.")}
-        files["heads.safetensors"] = heads
-        files["visits.safetensors"] = {"visits": result.visits}
+        budget = {name: n for name, n in settings["pretraining"].items() if name != "discounts"}
+        for model in inputs.get("budget", ()):
+            budget["steps"] = model.facts["steps"]
+        result = pretrain(
+            source,
+            asking.auxiliary(settings, inputs, index, source),
+            parts.agent(settings, source, parts.step_size(settings, inputs)),
+            Pretraining(**budget),
+            rng,
+            fit_steps=settings["probe"]["size"],
+        )
+        learner, weights = result.learner, result.learner.weights()
+        files["heads.safetensors"] = {
+            n: weights.pop(n) for n in list(weights) if n.startswith(HEADS)
+        }
+        files["visits.safetensors"] = {
+            "visits": result.visits.states,
+            "taken": result.visits.taken,
+            "opened": result.visits.opened,
+        }
         files["training.parquet"] = pa.table(result.history.columns())
-        questions = result.learner.questions
-        facts |= {name: getattr(result, name) for name in ("episodes", "steps", "gvf_fit")}
-        facts["diverged"] = result.diverged or result.exploded
-        facts |= {"updates": result.learner.updates, "step_size": result.learner.learning.step_size}
-        facts["heads"] = [questions.actions, len(questions.discounts), questions.signals]
+        facts |= {n: getattr(result, n) for n in ("episodes", "steps", "gvf_fit", "diverged")}
+        facts |= {"updates": learner.updates, "step_size": learner.learning.step_size}
+        for questions, *_ in learner.heads:
+            facts["heads"] = [questions.actions, len(questions.discounts), questions.signals]
     else:
         weights = backend.initial_weights(architecture, rng)
     features, _ = probe_features(
@@ -47,34 +66,3 @@ def build(settings: Settings, inputs: Inputs) -> Product:
     files["weights.safetensors"] = weights
     files["centring.safetensors"] = vars(Centring.of(features))
     return Product(files, facts | {"constant": bool((features == features[0]).all())})
-
-
-def _pretrain(
-    settings: Settings, inputs: Inputs, environment: Environment, rng: np.random.Generator
-) -> Pretrained:
-    budget = dict(settings["pretraining"])
-    for source in inputs.get("budget", ()):
-        budget["steps"] = source.facts["steps"]
-    return pretrain(
-        environment,
-        parts.component(settings["policy"], Policy),
-        parts.component(settings["cumulant"], Cumulant)(environment),
-        parts.agent(settings, environment, parts.step_size(settings, inputs)),
-        Pretraining(**budget),
-        rng,
-        _main_task_values(settings, inputs, environment),
-        fit_steps=settings["probe"]["size"],
-    )
-
-
-def _main_task_values(
-    settings: Settings, inputs: Inputs, environment: Environment
-) -> Values | None:
-    if "optimal_discount" in settings:
-        assert isinstance(environment, Tabulated)
-        q = optimal_action_values(environment.table, settings["optimal_discount"])
-        return lambda state: q[state, :, None]
-    for teacher in inputs.get("teacher", ()):
-        agent = parts.agent(teacher.settings, environment, teacher.settings["step_size"])
-        return agent.frozen_values(environment, teacher.read("weights.safetensors"))
-    return None

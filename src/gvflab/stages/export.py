@@ -1,6 +1,6 @@
 """A page's chart, for print."""
 
-from gvflab.figures.embedded import export
+from gvflab.figures.printing import export
 from gvflab.stages.contract import Inputs, Product, Settings
 
 

@@ -10,6 +10,6 @@ from gvflab.stages.contract import Settings
 
 def frozen(settings: Settings, read: Callable[[str], Any], shape: tuple[int, ...]) -> Frozen:
     network = settings["network"]
-    architecture = parts.architecture(network, shape)
-    encode = parts.backend(network).function(architecture, read("weights.safetensors"))
-    return Frozen(encode, Centring(**read("centring.safetensors")))
+    architecture, weights = parts.architecture(network, shape), read("weights.safetensors")
+    encode = parts.backend(network).function(architecture, weights)
+    return Frozen(encode, Centring(**read("centring.safetensors")), weights)

@@ -3,7 +3,7 @@
 from gvflab.environments.enumeration import tabulate
 from gvflab.environments.environment import Environment
 from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.stages.parts import component
+from gvflab.stages.world import component
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:

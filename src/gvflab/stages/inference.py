@@ -1,11 +1,10 @@
 """A table that is inferred from other tables, such as the contrasts or the verdicts."""
 
-from gvflab.analysis.results import Results
 from gvflab.catalogue import INFERRED
 from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.reading import results_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    tables = {table.settings["name"]: table.data("table.parquet") for table in inputs["tables"]}
-    frame = INFERRED[settings["name"]].function()(Results(tables, settings["config"]))
+    frame = INFERRED[settings["name"]].function()(results_of(settings, inputs))
     return Product({"table.parquet": frame.to_arrow()})

@@ -46,15 +46,21 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
     with seeded_globals(stream("globals", order["stage"], settings.get("identity"))), cleanups:
         product = stage.build(settings, inputs)
     linked = {**linked, "reads": watch.finish()} if watch else linked
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     cost = {
         "seconds": round(time.process_time() - started, 3),
         "start_up_seconds": round(started, 3),
-        "peak_memory_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
+        "peak_memory_mb": _peak_memory_mb(),
         "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
     made = provenance.of_job(software) | cost
     return store.save(linked, product.files, product.facts, made)
+
+
+def _peak_memory_mb() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 2**20
+    # Here that figure would start from Snakemake's own peak, which a child inherits.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 2**10
 
 
 def _admit_own_code(order: dict[str, Any], store: Store) -> Watch:

@@ -1,69 +1,15 @@
 """From a stage's settings to the objects that learning code takes."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from dataclasses import replace
 from importlib import import_module
-from typing import Any
 
 from gvflab.arrays import Array
 from gvflab.auxiliary.agent import Agent
-from gvflab.environments.checked import Checked
-from gvflab.environments.environment import REGISTERED, Environment
-from gvflab.environments.tabulated import Table, Tabulated
-from gvflab.errors import UserError
+from gvflab.environments.environment import Environment
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Backend, Learning
-from gvflab.stages.contract import Inputs, Settings, cleanups
-from gvflab.streams import seeded_globals, stream
-from gvflab.written import unpacked
-
-
-def component(described: Settings, base: Any) -> Callable[..., Any]:
-    """The last subclass of `base` that the described module defines, with its options bound."""
-    with seeded_globals(stream("import")):
-        module = import_module(described["module"])
-    classes = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, base)
-        if value.__module__ == module.__name__
-    ]
-    if not classes:
-        raise UserError(f"{module.__file__} must define a subclass of {base.__name__}.")
-    return partial(classes[-1], **unpacked(described["options"]))
-
-
-def world(settings: Settings, inputs: Inputs) -> tuple[Settings, Environment]:
-    """The environment, and the settings with what was left to its registry filled in."""
-    if "grid" in inputs:
-        return settings, Tabulated(Table(**inputs["grid"][0].read("table.safetensors")))
-    described = settings["environment"]
-    make = component(described, Environment)
-    with seeded_globals(stream("construction")):  # Every job must get the same task.
-        made: Environment = make()
-    cleanups.callback(made.close)
-    settings = completed(settings, made.registered)
-    made.allow(max(_step_limits(settings), default=0))
-    if described["module"].startswith("gvflab.") and not made.registered:
-        return settings, made
-    return settings, Checked(made, getattr(made, "id", type(made).__name__))
-
-
-def completed(settings: Settings, registered: Settings) -> Settings:
-    def filled(name: str, value: Any) -> Any:
-        if isinstance(value, Mapping) and name != "options":
-            return completed(value, registered)
-        return registered[name] if name in registered and value == REGISTERED else value
-
-    return {name: filled(name, value) for name, value in settings.items()}
-
-
-def _step_limits(settings: Settings) -> Iterator[int]:
-    for name, value in settings.items():
-        if name == "step_limit":
-            yield value
-        elif isinstance(value, Mapping) and name != "options":
-            yield from _step_limits(value)
+from gvflab.stages.contract import Inputs, Settings
+from gvflab.stages.world import component
 
 
 def backend(network: Settings) -> Backend:
@@ -72,12 +18,18 @@ def backend(network: Settings) -> Backend:
 
 
 def architecture(network: Settings, shape: tuple[int, ...]) -> Architecture:
-    head = tuple(network.get("head", ()))
-    if "custom" in network:
-        module = import_module("torch.nn").Module
-        return Architecture(shape, head=head, custom=component(network["custom"], module))
-    convolutions = tuple(map(tuple, network.get("convolutions", ())))
-    return Architecture(shape, convolutions, tuple(network.get("dense", ())), head)
+    architecture = Architecture(
+        shape,
+        tuple(map(tuple, network.get("convolutions", ()))),
+        tuple(network.get("dense", ())),
+        tuple(network.get("head", ())),
+        centred=network.get("centred", False),
+    )
+    if "custom" not in network:
+        return architecture
+    return replace(
+        architecture, custom=component(network["custom"], import_module("torch.nn").Module)
+    )
 
 
 def agent(
@@ -85,7 +37,13 @@ def agent(
 ) -> Agent:
     network, learning = settings["network"], Learning(step_size, **settings["learning"])
     shape = architecture(network, seen.shape)
-    return Agent(backend(network), shape, learning, settings["epsilon"], resting)
+    return Agent(
+        backend(settings if "backend" in settings else network),
+        shape,
+        learning,
+        settings["epsilon"],
+        resting,
+    )
 
 
 def step_size(settings: Settings, inputs: Inputs) -> float:

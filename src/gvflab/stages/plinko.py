@@ -1,52 +1,38 @@
-"""One method's error curves on Plinko, at every point of the parameter sweep."""
+"""One method's error curves on Plinko or a chain, at every point of the parameter sweep."""
 
 import numpy as np
 import pyarrow as pa
 
-from gvflab.predecessor.methods import METHODS
-from gvflab.predecessor.plinko import plinko
+from gvflab.predecessor.checks import Floats
 from gvflab.predecessor.prediction import Masked, Parameters, Run
-from gvflab.predecessor.process import Episodes
+from gvflab.predecessor.process import MarkovRewardProcess
+from gvflab.stages.board import PARAMETER_NAMES, board_of, parameters_of
 from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.streams import stream
-
-PARAMETER_NAMES = ("alpha", "beta", "lambda", "gamma")
-
-
-def parameters_of(point: Settings) -> Parameters:
-    return Parameters(*(float(point[name]) for name in PARAMETER_NAMES))
-
-
-def trajectories(seed: int, episodes: int, salt: str | None = None) -> Episodes:
-    """The same for every method and point. Asking for more episodes extends them."""
-    return plinko().sample(episodes, stream("plinko", seed, salt=salt))
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    method, board = settings["method"], plinko()
-    salt = settings.get("salt")
-    samples = [trajectories(seed, settings["episodes"], salt) for seed in range(settings["seeds"])]
-    points = [parameters_of(point) for point in settings["points"]]
-
+    method, points = settings["method"], [parameters_of(point) for point in settings["points"]]
     tables, distances = [], []
-    for index, point in enumerate(points):
-        exact = board.values(point.gamma)
-        for seed, episodes in enumerate(samples):
-            run = METHODS[method](episodes, point)
-            tables.append(_rows(method, point, seed, run.errors(exact), run.diverged))
-            if method == "td_pf" and index == 0:
-                distances.append(_successor_distance(run, point))
+    with board_of(settings) as board:
+        samples = [board.episodes(seed, settings["episodes"]) for seed in range(settings["seeds"])]
+        for point in points:
+            exact = board.process.values(point.gamma)
+            for seed, episodes in enumerate(samples):
+                run = board.run(method, episodes, point)
+                tables.append(rows(method, point, seed, run.errors(exact), run.diverged))
+                if point is points[0] and method != "td_lambda" and "chain" not in settings:
+                    distances.append(_distances(method, run, point, board.process))
 
     facts: dict[str, object] = {
         "updates": len(points) * sum(len(episodes.states) for episodes in samples),
         "score": _mean_error(tables[: len(samples)]),
     }
     if distances:
-        facts["successor_distance"] = distances
+        facts["successor_distance"], facts["fixed_point_distance"] = zip(*distances, strict=True)
     return Product({"errors.parquet": pa.concat_tables(tables)}, facts)
 
 
-def _rows(method: str, point: Parameters, seed: int, errors: Masked, diverged: bool) -> pa.Table:
+def rows(method: str, point: Parameters, seed: int, errors: Masked, diverged: bool) -> pa.Table:
     count = len(errors)
     parameters = dict(zip(PARAMETER_NAMES, point.floats, strict=True))
     return pa.table(
@@ -67,9 +53,19 @@ def _mean_error(tables: list[pa.Table]) -> float | None:
     return None if errors.null_count else float(errors.to_numpy().mean(dtype=np.float64))
 
 
-def _successor_distance(run: Run, point: Parameters) -> float | None:
-    """In both matrices, column j holds the predecessors of j."""
-    if run.matrix is None:
-        return None
-    M = plinko().successor_matrix(point.decay)
-    return float(np.linalg.norm(run.matrix - M) / np.linalg.norm(M))
+def _distances(
+    method: str, run: Run, point: Parameters, process: MarkovRewardProcess
+) -> list[float | None]:
+    """Of M or Ψ from the successor matrix, and from its own fixed point, relative to their norms.
+
+    In all of them, column j holds the predecessors of j.
+    """
+    plain = process.successor_matrix(point.gamma if method == "td_pr_listed" else point.decay)
+    own = process.expected_traces(point.decay) if method == "td_pf" else plain
+
+    def distance(exact: Floats) -> float | None:
+        if run.matrix is None:
+            return None
+        return float(np.linalg.norm(run.matrix - exact) / np.linalg.norm(exact))
+
+    return [distance(plain), distance(own)]

@@ -8,25 +8,26 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from gvflab.auxiliary.freezing import Frozen
-from gvflab.stages import encoder, parts
-from gvflab.stages.choosing import choose, in_block
+from gvflab.stages import encoder
+from gvflab.stages.choosing import choose
 from gvflab.stages.contract import Inputs, Product, Settings
 from gvflab.stages.frozen import frozen
+from gvflab.stages.main_task import Block
+from gvflab.stages.world import source_of, world
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    settings, plain = parts.world(settings, inputs)
+    settings, plain = world(settings, inputs)
+    source = source_of(settings, inputs, plain)
     made: dict[float, list[Mapping[str, Any]]] = defaultdict(list)
 
-    def pretrained(step_size: float, block: int) -> Frozen:
-        own = {**in_block(settings, block), **settings["encoder"], "step_size": step_size}
-        teacher = inputs.get("teacher", ())[block : block + 1]
-        product = encoder.build(own, {**inputs, "teacher": teacher})
+    def judged(judge: Settings, index: int, step_size: float) -> Block:
+        own = {**judge, **settings["encoder"], "step_size": step_size}
+        product = encoder.make(own, inputs, index, plain, source)
         made[step_size].append(product.facts)
-        return frozen(own, product.files.__getitem__, plain.shape)
+        return Block(judge, plain, frozen(own, product.files.__getitem__, plain.shape))
 
-    facts = choose(settings, plain, pretrained)
+    facts = choose(settings, judged)
     for trial in facts["sweep"]:
         fits = [each["gvf_fit"] for each in made[trial["step_size"]]]
         trial["gvf_fit"] = None if None in fits else fmean(fits)

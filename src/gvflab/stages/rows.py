@@ -15,7 +15,9 @@ ROWS_PER_PART = 200_000
 
 
 def _rows(source: Input, file: str) -> pl.DataFrame:
-    return pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
+    rows = pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
+    chain = source.settings.get("chain")
+    return rows.select(pl.lit(chain["name"]).alias("chain"), pl.all()) if chain else rows
 
 
 def curves(runs: Sequence[Input]) -> Parts:
@@ -60,17 +62,43 @@ def visits(sources: Sequence[Input]) -> Parts:
 def plinko_summary(sweeps: Sequence[Input]) -> Parts:
     for sweep in sweeps:
         summary = plinko.summarise(_rows(sweep, "errors.parquet"))
-        # Measured for TD-PF at the default point, whose runs come first.
-        distances = pl.Series(
-            "successor_distance", sweep.facts.get("successor_distance"), pl.Float64
-        )
-        yield summary.with_columns(distances.extend_constant(None, len(summary) - len(distances)))
+        # Measured on Plinko at the default point, whose runs come first.
+        for name in "successor_distance", "fixed_point_distance":
+            distances = pl.Series(name, sweep.facts.get(name), pl.Float64)
+            summary = summary.with_columns(
+                distances.extend_constant(None, len(summary) - len(distances))
+            )
+        yield summary
 
 
 def plinko_trials(sources: Sequence[Input]) -> Parts:
-    gaps = sources[0].facts["first_episode_gap"]
-    gap = pl.col("method").replace_strict(gaps, default=None, return_dtype=pl.Float64)
-    yield _rows(sources[0], "trials.parquet").with_columns(first_episode_gap=gap)
+    matches = {k: v for k, v in sources[0].facts.get("first_episode", {}).items() if v}
+    yield _rows(sources[0], "trials.parquet").with_columns(
+        pl.col("method")
+        .replace_strict(
+            {k: v[part] for k, v in matches.items()}, default=None, return_dtype=pl.Float64
+        )
+        .alias(f"predecessor_{part}")
+        for part in ("factor", "gap")
+    )
+
+
+def cartpole_readings(runs: Sequence[Input]) -> Parts:
+    for run in runs:
+        yield _rows(run, "returns.parquet").with_columns(beta=run.settings["agent"]["beta"])
+
+
+def predecessor_scores(sources: Sequence[Input]) -> Parts:
+    """Each run's mean over its episodes. Null if it diverged, unless it has returns."""
+    for source in sources:
+        rows = _rows(source, source.names[0]).rename(
+            {"encoder": "seed", "area": "error"}, strict=False
+        )
+        metric = "return" if "return" in rows.columns else "error"
+        values = pl.col(metric).cast(pl.Float64)
+        yield rows.group_by("method", "seed", "artifact", maintain_order=True).agg(
+            metric=pl.lit(metric), score=pl.when(~values.has_nulls()).then(values.mean())
+        )
 
 
 def costs(trained: Sequence[Input]) -> Parts:

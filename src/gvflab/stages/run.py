@@ -7,12 +7,13 @@ import pyarrow as pa
 
 from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.stages.main_task import Block, encoder_of
+from gvflab.stages.main_task import Block
+from gvflab.stages.world import world
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    (settings, plain), seeds = parts.world(settings, inputs), settings["seeds"]
-    block = Block(settings, plain, encoder_of(inputs, 0, plain))
+    (settings, plain), seeds = world(settings, inputs), settings["seeds"]
+    block = Block.of(settings, inputs, 0, plain)
     step_size, updates = parts.step_size(settings, inputs), 0
     episodes, diverged, histories, length = [], [], [], block.task.episodes
     files: dict[str, Any] = {}

@@ -38,6 +38,6 @@ def _parts(name: str, groups: Groups) -> Iterator[pl.DataFrame]:
     rows_of = GATHERED[name].function()
     for identity, sources in groups:
         names = identity.columns if identity else {}
-        for part in rows_of(sources):
+        for part in rows_of(sources) if sources else ():
             named = part.with_columns(**{n: pl.lit(text, pl.String) for n, text in names.items()})
             yield named.select(*names, *part.columns)

@@ -4,11 +4,12 @@ from gvflab.auxiliary.control import Task
 from gvflab.auxiliary.teacher import train_teacher
 from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.world import world
 from gvflab.streams import stream
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    settings, environment = parts.world(settings, inputs)
+    settings, environment = world(settings, inputs)
     teacher = train_teacher(
         environment,
         parts.agent(settings, environment, settings["step_size"]),

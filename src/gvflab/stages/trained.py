@@ -4,6 +4,7 @@ Each takes a batch of scaled observations, images as (height, width, channels).
 """
 
 from dataclasses import replace
+from math import prod
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from gvflab.arrays import Weights
 from gvflab.auxiliary.freezing import Centring
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.modules import Network
+from gvflab.learners.modules import Network, channels_first
 from gvflab.stages import parts
 from gvflab.stages.contract import Input
 
@@ -32,7 +33,8 @@ class FrozenEncoder(nn.Module):
         self.register_buffer("shift", torch.tensor(shift))
         self.layout = encoder.facts.get("heads")
         if self.layout:
-            self.heads = _with_head(Architecture(shift.shape), encoder.read("heads.safetensors"))
+            heads = Architecture(shift.shape, gvfs=prod(self.layout))
+            self.heads = Network.of(heads, _without_objective(encoder.read("heads.safetensors")))
         self.requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "FrozenEncoder":
@@ -58,18 +60,40 @@ class TrainedAgent(nn.Module):
         super().__init__()
         if f"seed{seed}.safetensors" not in run.names:
             raise UserError("This run is from before gvflab kept final weights. Build it again.")
-        self.encoder = encoder or nn.Identity()
-        seen = encoder.shift.shape if encoder else run.facts["shape"]
+        fine_tuned, weights = (
+            run.settings["network"].get("centred"),
+            run.read(f"seed{seed}.safetensors"),
+        )
+        self.pretrained, self.encoder = (
+            encoder,
+            encoder if encoder and not fine_tuned else nn.Identity(),
+        )
+        seen = encoder.shift.shape if encoder and not fine_tuned else run.facts["shape"]
         architecture = parts.architecture(run.settings["network"], tuple(seen))
-        self.network = _with_head(architecture, run.read(f"seed{seed}.safetensors"))
+        self.actions = len(weights[f"head.layers.{len(architecture.head)}.bias"])
+        self.discounts = run.settings.get("joint", {}).get("discounts", [])
+        architecture = replace(
+            architecture,
+            head=(*architecture.head, self.actions),
+            gvfs=len(weights.get("gvfs.layers.0.bias", ())),
+        )
+        self.network = Network.of(architecture, _without_objective(weights))
+        self.has_gvfs = bool(self.discounts or (encoder and encoder.layout))
         self.eval()
 
     def forward(self, observations: Tensor) -> Tensor:
         values: Tensor = self.network(self.encoder(observations))
         return values
 
+    def gvfs(self, observations: Tensor) -> Tensor:
+        """Those that it learned jointly, or else those of its encoder as pre-training left it."""
+        if self.pretrained is not None:
+            return self.pretrained.gvfs(observations)
+        if not self.discounts:
+            raise UserError("This agent has no GVF heads.")
+        predictions = self.network.outputs(self.network.encode(channels_first(observations)))[-1]
+        return predictions.view(len(observations), self.actions, len(self.discounts), -1)
 
-def _with_head(architecture: Architecture, weights: Weights) -> Network:
-    """The architecture with the output layer that the weights have."""
-    outputs = len(weights[f"head.layers.{len(architecture.head)}.bias"])
-    return Network.of(replace(architecture, head=(*architecture.head, outputs)), weights)
+
+def _without_objective(weights: Weights) -> Weights:
+    return {name: array for name, array in weights.items() if not name.startswith("objective.")}

@@ -10,8 +10,8 @@ from gvflab.environments.environment import Environment, play
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.replay import check_size
-from gvflab.stages import parts
 from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.world import source_of, world
 from gvflab.streams import stream
 
 STEPS = 500
@@ -22,9 +22,17 @@ FAINT = 1e-5
 def build(settings: Settings, inputs: Inputs) -> Product:
     name = settings["identity"]["environment"]
     try:
-        settings, environment = parts.world(settings, inputs)
+        settings, environment = world(settings, inputs)
         _play(environment, settings["task"]["step_limit"])
         _check_fit(environment, settings)
+        if (source := source_of(settings, inputs, environment)) is not environment:
+            _play(source, settings["task"]["step_limit"])
+        if source.shape != environment.shape:
+            raise UserError(
+                f"tasks.{name}.pretrain_on: {settings['source_name']} has observations of shape "
+                f"{source.shape} there, and {name} of shape {environment.shape}. One encoder "
+                "cannot read both."
+            )
     except Exception as error:
         cause = error if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
         named = f"{cause}" if name in str(cause) else f"{name} cannot be trained on. {cause}"

@@ -91,17 +91,21 @@ class Code:
     def __init__(self) -> None:
         self.source = cache(Source.read)
         self.fingerprint = cache(lambda path: self.source(path).fingerprint)
-        self.closure = cache(self._closure)
+        self.closure, self._imported = cache(self._closure), cache(self._imported_by)
 
     def _closure(self, module: str, path: Path, folders: Sequence[Path] = ()) -> dict[str, Path]:
         """The module and all that it imports from gvflab or from the user's `folders`."""
         found, queue = {module: path}, [module]
         for name in queue:
-            for imported in _imports(name, self.source(found[name])):
-                if imported not in found and (located := _locate(imported, folders)):
+            for imported, located in self._imported(name, found[name], folders).items():
+                if imported not in found:
                     found[imported] = located
                     queue.append(imported)
         return found
+
+    def _imported_by(self, module: str, path: Path, folders: Sequence[Path]) -> dict[str, Path]:
+        names = dict.fromkeys(_imports(module, self.source(path)))
+        return {name: located for name in names if (located := _locate(name, folders))}
 
 
 def _imports(module: str, source: Source) -> Iterator[str]:

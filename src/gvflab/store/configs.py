@@ -54,7 +54,7 @@ def load(path: Path) -> dict[str, Any]:
     try:  # Format 1 has no header, but is named after its content.
         config = _with_tables(yaml.safe_load(data))
         if path_of(config).name == path.name:
-            return dict(config)
+            return {"stream": None, **config}  # It had none.
     except (yaml.YAMLError, TypeError):
         pass
     raise DamageError(path, "was changed or cut short")

@@ -44,8 +44,9 @@ class Recipe:
 
 def runs_own_code(order: Mapping[str, Any]) -> bool:
     """Whether a job runs code that is not gvflab's: a user's file, or an environment by its id."""
-    environment = order["settings"].get("environment", {}).get("module")
-    return bool(order["user_files"]) or environment == "gvflab.environments.registered"
+    worlds = order["settings"], order["settings"].get("source", {})
+    modules = (world.get("environment", {}).get("module") for world in worlds)
+    return bool(order["user_files"]) or "gvflab.environments.registered" in modules
 
 
 def with_ancestors(recipes: Iterable[Recipe]) -> dict[str, Recipe]:

@@ -1,8 +1,9 @@
 """The interface of a cumulant, built in or the user's own."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
-from gvflab.arrays import Array
+from gvflab.arrays import Array, Remembered
 from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
 
@@ -21,12 +22,19 @@ class Cumulant(ABC):
 
     @abstractmethod
     def __call__(self, observation: Array, action: int, next_observation: Array) -> Array:
-        """A vector of the same length on every step."""
+        """A vector of the same length on every step. Add a parameter `reward` to be given that."""
 
     def sense(self, observation: Array) -> Array:
         """The paper's O: a vector's sensed part, or the mean of each cell of a cropped image."""
         if not self.pixels:
             return observation[self.environment.sensed]
+        return self._cells(observation).copy()
+
+    @cached_property
+    def _cells(self) -> Remembered[Array]:
+        return Remembered(self._cell_means)
+
+    def _cell_means(self, observation: Array) -> Array:
         crop, cell = self.crop, self.cell
         rows, columns = ((side - 2 * crop) // cell for side in observation.shape[:2])
         inside = observation[crop : crop + rows * cell, crop : crop + columns * cell]

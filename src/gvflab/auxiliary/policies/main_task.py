@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gvflab.arrays import Array
+from gvflab.arrays import Array, Observation
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 
 
@@ -16,3 +16,11 @@ class MainTask(EpsilonGreedy):
         """Exact values tie wherever two paths are as short, and both should be taken."""
         unbeaten = np.flatnonzero(~(q < q.max()))
         return int(unbeaten[int(self.rng.random() * len(unbeaten))])
+
+    def probabilities(self, observation: Observation, previous_action: int) -> Array:
+        q = self.values(observation)[:, 0]
+        unbeaten = ~(q < q.max())
+        chances: Array = (
+            self.epsilon / self.actions + (1 - self.epsilon) / unbeaten.sum() * unbeaten
+        )
+        return chances

@@ -28,9 +28,8 @@ class Context:
 class Policy(ABC):
     """Chooses the actions during pre-training. Draw all randomness from `self.rng`."""
 
-    backup: ClassVar[Literal["max", "mean"] | None] = None
-    """What is learned. None: this policy's state values. "max": each GVF's optimal action values.
-    "mean": the uniform policy's action values."""
+    backup: ClassVar[Literal["max"] | None] = None
+    """What is learned. None: this policy's values. "max": each GVF's optimal action values."""
 
     def __init__(self, context: Context) -> None:
         self.context, self.rng = context, context.rng
@@ -41,6 +40,10 @@ class Policy(ABC):
 
     @abstractmethod
     def act(self, observation: Observation) -> int: ...
+
+    def probabilities(self, observation: Observation, previous_action: int) -> Array:
+        """Of each action, after the one that led here. Only off-policy learning needs them."""
+        raise NotImplementedError
 
     def uniform(self) -> int:
         return int(self.rng.random() * self.actions)

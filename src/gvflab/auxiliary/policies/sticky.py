@@ -1,6 +1,8 @@
 """The sticky-actions policy."""
 
-from gvflab.arrays import Observation
+import numpy as np
+
+from gvflab.arrays import Array, Observation
 from gvflab.auxiliary.policies.policy import Context, Policy
 
 
@@ -18,3 +20,8 @@ class Sticky(Policy):
         if self.rng.random() >= self.stickiness:
             self.action = self.uniform()
         return self.action
+
+    def probabilities(self, observation: Observation, previous_action: int) -> Array:
+        chances = np.full(self.actions, (1 - self.stickiness) / self.actions)
+        chances[previous_action] += self.stickiness
+        return chances

@@ -1,74 +1,105 @@
 """The default back end: dense and convolutional ReLU stacks, compiled by Numba."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Weights
+from gvflab.arrays import Array, Observation, Remembered, Weights, padded_zeros
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.compiled.layout import STATE
-from gvflab.learners.compiled.network import Network
+from gvflab.learners.compiled.layout import HEAD, STATE
+from gvflab.learners.compiled.network import Function, Network, up_to_neck, whole_vectors
+from gvflab.learners.compiled.passes import evaluate
+from gvflab.learners.compiled.patches import Patches
 from gvflab.learners.compiled.target import move_target
 from gvflab.learners.compiled.update import update
-from gvflab.learners.compiled.views import records
-from gvflab.learners.learner import Backend, Learner, Problem
+from gvflab.learners.compiled.views import Records
+from gvflab.learners.learner import ADAM, Backend, Head, Learner, Problem
 
 
 class CompiledLearner(Learner):
     def __init__(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> None:
-        super().__init__(problem, rng)
-        questions, learning, replay = self.questions, self.learning, self.replay
+        architecture, learning = problem.architecture, problem.learning
+        self._crowded = 0
+        """If images come and go, the number at which those that replay has lost are forgotten."""
+        observations, identify = self._table(problem)
+        super().__init__(problem, rng, identify)
+        source = self.replay.observations if observations is None else observations
         self._online, self._target = (
             Network(
-                problem.architecture, weights, learning.batch_size, problem.frames, problem.resting
+                architecture, weights, source, learning.batch_size, bool(identify), problem.resting
             )
             for _ in range(2)
         )
-        self._values = self._online.output.reshape(questions.actions, questions.count)
-        self._networks = (
-            self._online.layers,
-            self._target.layers,
-            np.concatenate([self._online.readout, self._target.readout]),
+        self._depths = [n for n, layer in enumerate(self._online.shapes) if not layer.relu]
+        self._values = [
+            self._online.output(depth).reshape(head.questions.actions, -1)
+            for depth, head in zip(self._depths, self.heads, strict=True)
+        ]
+        self._heads = Records(HEAD, *map(self._head, self._depths, self.heads))
+        rmsprop = 0, learning.rmsprop_decay, learning.rmsprop_epsilon
+        rule = ADAM if learning.optimiser == "adam" else rmsprop
+        stored = ("state", "next_state", "action", "terminal", "probabilities")
+        self._state = Records(
+            STATE,
+            {"online": self._online.record.table, "target": self._target.record.table}
+            | {"heads": self._heads.table, "batches": self.batches, "double": learning.double_q}
+            | {name: getattr(self.replay, name) for name in stored}
+            | dict(zip(("momentum", "decay", "epsilon"), rule, strict=True))
+            | {"step_size": learning.step_size},
         )
-        activity = np.zeros((1, self._online.layers[-1]["weights"]["columns"]), np.float32)
-        self._activity = activity[0, : problem.architecture.layers()[-1].weight_shape[1]]
-        self._arrays = {
-            "observations": replay.observations,
-            "state": replay.state,
-            "next_state": replay.next_state,
-            "action": replay.action,
-            "cumulants": replay.cumulants,
-            "terminal": replay.terminal,
-            "discounts": questions.discount_of_each,
-            "actions": questions.actions,
-            "averages": questions.backup == "mean",
-            "backups": np.zeros((len(replay.observations), questions.count), np.float32),
-            "known": np.zeros(len(replay.observations), np.int64),
-            "version": 1,
-            "activity": activity,
-            "places": np.zeros(learning.batch_size, np.int64),
-            "step_size": learning.step_size,
-            "decay": learning.rmsprop_decay,
-            "epsilon": learning.rmsprop_epsilon,
-        }
-        self._state = records(STATE, self._arrays)
 
-    def values(self, observation: Observation) -> Array:
-        self._online(observation)
-        return self._values
+    def _table(self, problem: Problem) -> tuple[Array | Patches | None, Callable[..., int] | None]:
+        """What holds the observations if replay does not, and how one is found there."""
+        layers, frames = up_to_neck(problem.architecture), problem.frames
+        if layers[0].kernel and frames is not None:
+            patches = Patches(layers)
+            return patches, list(map(patches.add, frames)).__getitem__
+        if frames is not None:
+            table = padded_zeros(frames.shape)
+            table[...] = frames
+            return table, int
+        # Patches that overlap would take more memory than the images, if they did not repeat.
+        if layers[0].kernel and layers[0].kernel <= layers[0].stride:
+            self._patches, self._crowded = Patches(layers), problem.learning.replay_capacity
+            self._ids = Remembered(self._patches.add)
+            return self._patches, self._ids
+        return None, None
+
+    def _head(self, depth: int, head: Head) -> dict[str, Any]:
+        questions = head.questions
+        discounts, real = np.zeros((2, 1, whole_vectors(questions.count)), np.float32)
+        discounts[0, : questions.count], real[0, : questions.count] = questions.discount_of_each, 1
+        return {
+            **{"depth": depth, "weight": head.weight, "cumulants": head.cumulants},
+            **{"actions": questions.actions, "gvfs": questions.count},
+            **{"expects": questions.backup == "expected", "discounts": discounts, "real": real},
+            "targets": padded_zeros((self.learning.batch_size, real.size)),
+        }
+
+    def values(self, observation: Observation, head: int = 0) -> Array:
+        evaluate(self._online.record.address, self.replay.locate(observation))
+        return self._values[head]
 
     def weights(self) -> Weights:
         return self._online.weights()
 
-    def _update(self, batch: Array, newest: int) -> float:
-        return update(self._state, *self._networks, batch, newest)
+    def _update(self, batch: int) -> float:
+        if self._crowded and len(self._patches) > self._crowded:
+            replay = self.replay
+            states = np.array([replay.state, replay.next_state])
+            replay.state[:], replay.next_state[:] = self._patches.keep(states)
+            self._crowded = len(self._patches) + replay.capacity // 2 + 1
+            self._ids.forget()
+        return update(self._state.address, batch)
 
     def _move_target(self, share: float) -> None:
-        move_target(self._state, *self._networks, share)
+        move_target(self._target.record.address, self._online.record.address, share)
 
     def _take_activity(self) -> tuple[float, Array]:
-        activity = float(self._state["summed_value"][0]), self._activity != 0
-        self._state["summed_value"], self._activity[:] = 0, 0
+        state, layer = self._state.table, self._online.layers.fields[self._depths[0]]
+        activity = float(state["summed_value"][0]), layer["live"][0, : layer["fan_in"]] != 0
+        state["summed_value"], layer["live"][:] = 0, 0
         return activity
 
 
@@ -77,4 +108,4 @@ class CompiledBackend(Backend):
         return CompiledLearner(problem, weights, rng)
 
     def function(self, architecture: Architecture, weights: Weights) -> Callable[[Array], Array]:
-        return Network(architecture, weights)
+        return Function(architecture, weights)

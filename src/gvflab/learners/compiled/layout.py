@@ -1,54 +1,71 @@
 """The records that the kernels work on."""
 
 import numpy as np
-from numba import from_dtype
 
-from gvflab.learners.compiled.views import VIEW
+from gvflab.learners.compiled.views import VIEW, list_of, record_at
 
 LAYER = np.dtype(
     [
         ("fan_in", np.int64),
+        ("floor", np.float32),  # Of its outputs: 0 for a ReLU.
+        ("gain", np.float32),  # Gathering makes x = gain * source - offset.
+        ("offset", VIEW),
+        ("resting", VIEW),
         ("weights", VIEW),  # A row for each input, then the bias.
         ("transposed", VIEW),
-        ("resting", VIEW),
-        ("squares", VIEW),  # RMSProp's mean squared gradients,
+        ("means", VIEW),  # The optimiser's mean gradients,
+        ("squares", VIEW),  # their mean squares,
         ("fade", VIEW),  # and the decay that each of their rows still owes.
+        ("positions", np.int64),  # In one observation's output map.
         ("count", np.int64),  # The rows in this batch of:
         ("x", VIEW),  # inputs,
         ("y", VIEW),  # outputs,
         ("dx", VIEW),  # and the loss's gradients, before any ReLU.
         ("dy", VIEW),
-        ("users", VIEW),
-        ("used", VIEW),
+        ("adds", np.int64),  # To dx, since another layer reads the same x.
+        *((name, VIEW) for name in ("users", "active", "used")),
+        ("live", VIEW),  # Which inputs have been active since it was last cleared.
         ("taps", VIEW),
         ("nodes", VIEW),  # The node in each row,
         ("rows", VIEW),  # and the row of each node.
         ("gathers", np.int64),  # If not, x is the y below, and dx the dy below.
         ("source", VIEW),  # What x is gathered from,
         ("starts", VIEW),  # and where.
-        ("tabulated", np.int64),  # If so, the first layer's source holds every observation.
     ]
 )
-READOUT = np.dtype(
+NETWORK = np.dtype(
     [
-        *((name, VIEW) for name in ("weights", "weight_gradient", "weight_squares")),
-        *((name, VIEW) for name in ("bias", "bias_gradient", "bias_squares", "outputs")),
+        ("layers", VIEW),
+        ("neck", np.int64),  # The first dense layer, whose nodes are observations.
+        ("repeats", np.int64),  # A batch may well hold an observation twice.
+        ("shares", np.int64),  # Equal patches share a node.
+        ("owners", VIEW),  # The rows of the first layer's source that the batch reads.
+        ("places", VIEW),  # The row of outputs of each observation that was presented.
+    ]
+)
+HEAD = np.dtype(
+    [
+        ("depth", np.int64),  # Of its output layer.
+        ("actions", np.int64),
+        ("gvfs", np.int64),
+        ("expects", np.int64),  # The backup is an expectation, and not the maximum.
+        ("weight", np.float64),  # Of its loss.
+        ("cumulants", VIEW),
+        ("discounts", VIEW),
+        ("real", VIEW),  # 1 for each GVF, and 0 in the padding.
+        ("targets", VIEW),
     ]
 )
 STATE = np.dtype(
     [
-        *((name, VIEW) for name in ("observations", "state", "next_state")),
-        *((name, VIEW) for name in ("action", "cumulants", "terminal", "discounts")),
-        ("actions", np.int64),
-        ("averages", np.int64),  # The backup is the mean over actions, not the maximum.
-        ("backups", VIEW),  # The target network's value of each observation,
-        ("known", VIEW),  # where this holds
-        ("version", np.int64),  # the target network's version, which counts from 1.
-        ("places", VIEW),  # Pairs the batch's transitions with the last layer's rows.
-        ("summed_value", np.float64),  # Of each batch's mean prediction,
-        ("activity", VIEW),  # and of each of the last layer's outputs.
-        *((name, np.float64) for name in ("step_size", "decay", "epsilon")),
+        *((name, VIEW) for name in ("online", "target", "heads", "batches")),
+        *((name, VIEW) for name in ("state", "next_state", "action", "terminal", "probabilities")),
+        ("double", np.int64),
+        ("updates", np.int64),
+        ("summed_value", np.float64),  # Of each batch's mean prediction by the first head.
+        *((name, np.float64) for name in ("step_size", "decay", "epsilon", "momentum")),
     ]
 )
 
-Layers, Readouts, States = (from_dtype(dtype)[::1] for dtype in (LAYER, READOUT, STATE))
+layers_of, heads_of = list_of(LAYER), list_of(HEAD)
+network_at, state_at = record_at(NETWORK), record_at(STATE)

@@ -5,78 +5,115 @@ from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Weights
-from gvflab.learners.architecture import Architecture, Layer
-from gvflab.learners.compiled.layout import LAYER, READOUT
+from gvflab.arrays import Array, Weights, padded_zeros
+from gvflab.learners.architecture import CENTRING, Architecture, Layer
+from gvflab.learners.compiled.affine import ROWS_PER_MASK
+from gvflab.learners.compiled.layout import LAYER, NETWORK
 from gvflab.learners.compiled.passes import evaluate
-from gvflab.learners.compiled.patches import taps_of
-from gvflab.learners.compiled.vector import LANES, WORD
-from gvflab.learners.compiled.views import aligned_zeros, records
+from gvflab.learners.compiled.patches import Patches, windows
+from gvflab.learners.compiled.vector import LANES
+from gvflab.learners.compiled.views import Records
+
+
+def up_to_neck(architecture: Architecture) -> list[Layer]:
+    """The convolutions, and the first dense layer."""
+    layers = architecture.layers()
+    return layers[: 1 + sum(layer.kernel is not None for layer in layers)]
 
 
 class Network:
-    """ReLU layers, then a linear readout if the architecture has a head."""
-
     def __init__(
         self,
         architecture: Architecture,
         weights: Weights,
+        observations: Array | Patches,
         batch_size: int = 1,
-        frames: Array | None = None,
+        repeats: bool = False,
         resting: Array | None = None,
     ) -> None:
-        *hidden, last = architecture.layers()
-        self._shapes = hidden if architecture.head else [*hidden, last]
-        size = prod(architecture.input)
-        self._tabulated = frames is not None
-        source = aligned_zeros(batch_size, size) if frames is None else frames.reshape(-1, size)
-        graph = taps_of(self._shapes, len(source), frames)
-        self._arrays: list[dict[str, Any]] = []
-        for layer, taps in zip(self._shapes, graph, strict=True):
-            fields = _allocate(layer, taps, batch_size)
-            _unpadded(layer, fields)[...] = _to_matrix(layer, weights)
-            if not self._arrays:
-                fields.update(source=source, tabulated=self._tabulated)
-                if resting is not None and frames is None:
-                    fields["resting"][0, :size] = resting
-            elif len(layer.input) == 3:
-                fields.update(source=self._arrays[-1]["y"])
-            else:
-                fields.update(gathers=False, x=self._arrays[-1]["y"], dx=self._arrays[-1]["dy"])
-            self._arrays.append(fields)
-        self.layers = records(LAYER, *self._arrays)
-        self._observation = source[0].reshape(architecture.input)
+        """It is given indices of `observations`. With `repeats`, a batch often has one twice."""
+        self.shapes, neck = architecture.layers(), len(up_to_neck(architecture)) - 1
+        self._centring = {name: weights[name] for name in CENTRING if architecture.centred}
+        fields = [_allocate(layer, batch_size) for layer in self.shapes]
+        for depth, (layer, own) in enumerate(zip(self.shapes, fields, strict=True)):
+            _unpadded(layer, own)[...] = _to_matrix(layer, weights)
+            if depth:
+                self._connect(fields, depth, depth <= neck, batch_size)
+        if resting is not None and not repeats:
+            fields[0]["resting"][0, : len(resting)] = fields[0]["offset"][0, : len(resting)] = (
+                resting
+            )
 
-        width = self._shapes[-1].output[-1]
-        self._readout = _allocate_readout(width, architecture.head[-1] if architecture.head else 0)
-        self.readout = records(READOUT, self._readout)
-        self.output: Array = self._arrays[-1]["y"][0, :width]
-        self._linear = {}
-        if architecture.head:
-            self.output = self._readout["outputs"]
-            self._linear = {
-                f"{last.name}.weight": self._readout["weights"][:, :width],
-                f"{last.name}.bias": self._readout["bias"][0, : len(self.output)],
-            }
-        for name, array in self._linear.items():
-            array[...] = weights[name]
-
-    def __call__(self, observation: Observation) -> Array:
-        if self._tabulated:
-            evaluate(self.layers, self.readout, int(observation))
+        self.layers, shares = Records(LAYER, *fields), isinstance(observations, Patches)
+        if isinstance(observations, Patches):
+            self._patches = observations
+            observations.followers.append(self._follow_patches)
+            self._follow_patches()
+            taps = np.zeros((1, 1), np.int64)
         else:
-            self._observation[...] = observation
-            evaluate(self.layers, self.readout, 0)
-        return self.output
+            self.layers.update(0, source=observations)
+            self.layers.update(neck, rows=np.zeros(len(observations) * repeats, np.int64))
+            first = self.shapes[0]  # A tap is a whole line of a patch.
+            taps = windows(first)[:, :: first.kernel or prod(first.input)] * first.input[-1]
+        starts = np.zeros((len(fields[0]["nodes"]), taps.shape[1]), np.int64)
+        self.layers.update(0, taps=taps, starts=starts)
+        self.record = Records(
+            NETWORK,
+            {"layers": self.layers.table, "neck": neck, "repeats": repeats, "shares": shares}
+            | {"owners": fields[0 if shares else neck]["nodes"]}
+            | {"places": np.zeros(batch_size, np.int64)},
+        )
+
+    def _connect(self, fields: list[dict[str, Any]], depth: int, gathers: bool, batch: int) -> None:
+        layer, own = self.shapes[depth], fields[depth]
+        below = fields[layer.reads]
+        if self._centring and layer.name == "head.layers.0":
+            shift, own["gain"] = (self._centring[name] for name in CENTRING)
+            own["gain"], gathers = float(own["gain"]), True
+            own["resting"][0, : len(shift)] = -shift * own["gain"]
+        if gathers:
+            reads = windows(layer) + below["positions"] * np.arange(batch)[:, None, None]
+            own.update(source=below["y"], starts=np.vstack(reads) * below["y"].shape[1])
+        else:
+            adds = any(other.reads == layer.reads for other in self.shapes[depth + 1 :])
+            own.update(gathers=False, x=below["y"], dx=below["dy"], adds=adds)
+
+    def _follow_patches(self) -> None:
+        for depth, table in enumerate(self._patches.tables):
+            read = {"taps" if depth else "source": table.rows}
+            self.layers.update(depth, rows=np.zeros(len(table.rows), np.int64), **read)
+
+    def output(self, depth: int) -> Array:
+        """Where `evaluate` leaves a layer's output."""
+        output: Array = self.layers.fields[depth]["y"][0, : self.shapes[depth].output[-1]]
+        return output
 
     def weights(self) -> Weights:
-        weights = {name: array.copy() for name, array in self._linear.items()}
-        for layer, fields in zip(self._shapes, self._arrays, strict=True):
+        weights = dict(self._centring)
+        for layer, fields in zip(self.shapes, self.layers.fields, strict=True):
             matrix = _unpadded(layer, fields)
             by_channel = matrix[:-1].reshape(-1, layer.input[-1], layer.output[-1]).T
             weights[f"{layer.name}.weight"] = by_channel.reshape(layer.weight_shape).copy()
             weights[f"{layer.name}.bias"] = matrix[-1].copy()
         return weights
+
+
+class Function:
+    """A network whose weights are fixed, from one observation to its last layer's output."""
+
+    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+        observations = padded_zeros((1, *architecture.input))
+        self._network, self._input = Network(architecture, weights, observations), observations[0]
+        self._address, self._output = self._network.record.address, self._network.output(-1)
+
+    def __call__(self, observation: Array) -> Array:
+        self._input[...] = observation
+        evaluate(self._address, 0)
+        return self._output
+
+
+def whole_vectors(columns: int) -> int:
+    return -(-columns // LANES) * LANES
 
 
 def _unpadded(layer: Layer, fields: dict[str, Any]) -> Array:
@@ -90,43 +127,27 @@ def _to_matrix(layer: Layer, weights: Weights) -> Array:
     return np.vstack([by_channel.T.reshape(-1, layer.output[-1]), weights[f"{layer.name}.bias"]])
 
 
-def _allocate(layer: Layer, taps: Array, batch_size: int) -> dict[str, Any]:
-    """Zeros pad weights to whole vectors and activations to whole masks, and stay zero."""
-    fan_in, width = prod(layer.weight_shape[1:]), layer.output[-1]
-    rows = batch_size * prod(layer.output[:-1])
-    inputs, outputs = _round_up(fan_in, WORD), _round_up(width, WORD)
+def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
+    """Zeros pad weights and outputs to whole vectors, and stay zero."""
+    fan_in, positions = prod(layer.weight_shape[1:]), prod(layer.output[:-1])
+    rows, inputs, outputs = batch_size * positions, *map(whole_vectors, (fan_in, layer.output[-1]))
+    matrices = {
+        **dict.fromkeys(("weights", "means", "squares"), (whole_vectors(fan_in + 1), outputs)),
+        **dict.fromkeys(("resting", "offset"), (1, inputs)),
+        **dict.fromkeys(("x", "dx"), (rows, inputs)),
+        **dict.fromkeys(("y", "dy"), (rows, outputs)),
+        "transposed": (outputs, inputs),
+    }
     return {
+        **{name: padded_zeros(shape) for name, shape in matrices.items()},
+        **{name: padded_zeros((1, inputs), np.uint32) for name in ("active", "live")},
+        "users": padded_zeros((-(-rows // ROWS_PER_MASK), inputs), np.uint32),
+        "used": np.zeros((1, fan_in), np.int64),
+        "fade": np.ones((1, fan_in), np.float32),
+        "nodes": np.zeros(rows + 1, np.int64),
         "fan_in": fan_in,
-        "weights": aligned_zeros(_round_up(fan_in + 1, LANES), _round_up(width, LANES)),
-        "transposed": aligned_zeros(_round_up(width, LANES), _round_up(fan_in, LANES)),
-        "resting": aligned_zeros(1, inputs),
-        "squares": aligned_zeros(fan_in + 1, _round_up(width, LANES)),
-        "fade": np.ones(fan_in, np.float32),
-        "x": aligned_zeros(rows, inputs),
-        "y": aligned_zeros(rows, outputs),
-        "dx": aligned_zeros(rows, inputs),
-        "dy": aligned_zeros(rows, outputs),
-        "users": np.zeros((_round_up(rows, WORD) // WORD, inputs), np.int64),
-        "used": np.zeros(fan_in, np.int64),
-        "taps": taps,
-        "nodes": np.zeros(rows, np.int64),
-        "rows": np.zeros(len(taps), np.int64),
+        "positions": positions,
+        "floor": 0 if layer.relu else -np.inf,
         "gathers": True,
-        "starts": np.zeros((rows, taps.shape[1]), np.int64),
+        "gain": 1,
     }
-
-
-def _allocate_readout(fan_in: int, outputs: int) -> dict[str, Array]:
-    matrix, row = (outputs, _round_up(fan_in, LANES)), (1, _round_up(outputs, LANES))
-    return {
-        **{
-            name: aligned_zeros(*matrix)
-            for name in ("weights", "weight_gradient", "weight_squares")
-        },
-        **{name: aligned_zeros(*row) for name in ("bias", "bias_gradient", "bias_squares")},
-        "outputs": np.zeros(outputs, np.float32),
-    }
-
-
-def _round_up(number: int, unit: int) -> int:
-    return -(-number // unit) * unit

@@ -1,113 +1,122 @@
-"""Forward and backward through a network's ReLU layers, over the nodes that a batch needs."""
+"""Forward and backward through a network's layers, over the nodes that a batch needs."""
 
 from typing import Any
 
 import numpy as np
 from numba import int64
 
-from gvflab.jit import cached, inner
-from gvflab.learners.compiled import affine, layout, readout, strips, vector, views
-from gvflab.learners.compiled.layout import Layers, Readouts
-from gvflab.learners.compiled.vector import LANES, load, store, zeros
+from gvflab.jit import cached, inline, inner
+from gvflab.learners.compiled import affine, layout, tiles, vector, views
+from gvflab.learners.compiled.layout import layers_of, network_at
+from gvflab.learners.compiled.vector import LANES, load, store, where_above, zeros
 from gvflab.learners.compiled.views import floats, integer_list, integers
 
-CALLEES = (__name__, *(each.__name__ for each in (affine, layout, readout, strips, vector, views)))
+CALLEES = (__name__, *(each.__name__ for each in (affine, layout, tiles, vector, views)))
 
 
-@inner
-def claim(layer: Any, node: int) -> int:
-    """The row that holds a node in this batch, added if it is new.
+@inline
+def _claim(nodes: Any, rows: Any, count: Any, node: int) -> tuple[Any, Any]:
+    """The row that holds a node in this batch, added if it is new, and the count of rows after.
 
-    The two lists vouch for each other, so ``layer.count = 0`` empties them.
+    The two lists vouch for each other, so a count of 0 empties them. It has no branch, since
+    none could be predicted.
     """
-    nodes, rows = integer_list(layer.nodes), integer_list(layer.rows)
-    row: int = rows[np.uint64(node)]
-    if row >= layer.count or nodes[np.uint64(row)] != node:
-        row = layer.count
-        nodes[np.uint64(row)], rows[np.uint64(node)] = node, row
-        layer.count += 1
-    return row
+    row, nodes[np.uint64(count)] = min(rows[np.uint64(node)], count), node
+    row = row if nodes[np.uint64(row)] == node else count
+    rows[np.uint64(node)] = row
+    return row, count + (row == count)
 
 
 @inner
-def present(layers: Any, observations: Any, index: int) -> int:
-    """Add ``observations[index]`` to the batch, and return the row of its output."""
-    first, last = layers[0], layers[-1]
-    if first.tabulated:
-        return claim(last, index)
-    row, source, resting = last.count, floats(first.source), floats(first.resting)
-    size = observations.shape[1]
-    if first.resting.columns < size:  # An image, which has no resting values.
-        for i in range(size):
-            source[row, i] = observations[index, i]
-        return claim(last, row)
-    whole, one = size - size % LANES, zeros(LANES)
-    for i in range(0, whole, LANES):
-        store(source, row, i, load(observations, index, i, one) - load(resting, 0, i, one))
-    for i in range(whole, size):
-        source[row, i] = observations[index, i] - resting[0, i]
-    return claim(last, row)
+def _select(layer: Any, below: Any) -> None:
+    """Claim the nodes below that this layer's rows read, and note where each tap starts."""
+    taps, own, starts = integers(layer.taps), integer_list(layer.nodes), integers(layer.starts)
+    nodes, rows, width = integer_list(below.nodes), integer_list(below.rows), below.y.columns
+    count = np.int64(0)
+    for row in range(layer.count):
+        node = np.uint64(own[row])
+        for tap in range(taps.shape[1]):
+            read, count = _claim(nodes, rows, count, taps[node, tap])
+            starts[row, tap] = read * width
+    below.count = count
 
 
 @inner
-def _select(layers: Any) -> None:
-    """From the outputs down, claim the nodes that are read, and note where each tap starts."""
-    for depth in range(len(layers) - 1, -1, -1):
-        layer, below = layers[depth], layers[depth - 1]
-        taps, nodes = integers(layer.taps), integer_list(layer.nodes)
-        starts = integers(layer.starts)
-        if depth > 0:
-            below.count = 0
-        for row in range(layer.count):
+def _present(network: Any, size: int) -> None:
+    """Make a batch of the first `size` observations in `places`, and put their rows there."""
+    layers, places = layers_of(network.layers), integer_list(network.places)
+    first, neck, count = layers[0], layers[network.neck], np.int64(0)
+    nodes, rows = integer_list(neck.nodes), integer_list(neck.rows)
+    for b in range(size):
+        if network.repeats:
+            places[b], count = _claim(nodes, rows, count, places[b])
+        else:
+            nodes[b], places[b], count = places[b], b, count + 1
+    for layer in layers:
+        layer.count = count * layer.positions
+    if network.shares:
+        for depth in range(network.neck, 0, -1):
+            _select(layers[depth], layers[depth - 1])
+    taps, starts, owners = (
+        integers(first.taps),
+        integers(first.starts),
+        integer_list(network.owners),
+    )
+    for n in range(first.count // len(taps)):
+        start = owners[n] * first.source.columns
+        for position in range(len(taps)):
             for tap in range(taps.shape[1]):
-                read = taps[np.uint64(nodes[row]), tap]
-                starts[row, tap] = claim(below, read) * below.y.columns if depth > 0 else read
+                starts[np.uint64(n * len(taps) + position), tap] = start + taps[position, tap]
 
 
 @inner
 def _gather(layer: Any) -> None:
-    """Lay each row's taps side by side in `x`, which makes a convolution a dense layer."""
+    """Lay each row's taps side by side in `x`, which makes a convolution a dense layer.
+
+    It copies whole vectors. What runs past a tap is overwritten by the next, or never read.
+    """
     x, source, starts = floats(layer.x), floats(layer.source), integers(layer.starts)
-    flat, run = source.reshape(-1), layer.fan_in // starts.shape[1]
-    whole = run - run % LANES
+    gain, offset, one = layer.gain, floats(layer.offset), zeros(1, LANES)
+    run = layer.fan_in // starts.shape[1]
     for row in range(layer.count):
         for tap in range(starts.shape[1]):
             start = starts[row, tap]
-            for i in range(0, whole, LANES):
-                store(x, row, tap * run + i, load(source, 0, start + i, zeros(LANES)))
-            for i in range(whole, run):
-                x[row, np.uint64(tap * run + i)] = flat[np.uint64(start + i)]
+            for i in range(0, run, LANES):
+                gathered = gain * load(source, 0, start + i, one) - load(offset, 0, i, one)
+                store(x, row, tap * run + i, gathered)
 
 
 @inner
 def _scatter(layer: Any, below: Any) -> None:
-    """The reverse of `_gather`, for gradients: a node sums those of all its readers."""
+    """The reverse of `_gather`, for gradients: a node sums those of all its readers.
+
+    What runs past a tap lands in the padding below, where `y` is 0.
+    """
     dx, dy, starts = floats(layer.dx), floats(below.dy), integers(layer.starts)
-    flat, run = dy.reshape(-1), layer.fan_in // starts.shape[1]
-    whole, one = run - run % LANES, zeros(LANES)
-    strips.clear(dy, below.count)
+    gain, y, one = layer.gain, floats(below.y), zeros(1, LANES)
+    run = layer.fan_in // starts.shape[1]
+    tiles.clear(dy, below.count)
     for row in range(layer.count):
         for tap in range(starts.shape[1]):
             start = starts[row, tap]
-            for i in range(0, whole, LANES):
-                both = load(dy, 0, start + i, one) + load(dx, row, tap * run + i, one)
-                store(dy, 0, start + i, both)
-            for i in range(whole, run):
-                flat[start + i] += dx[row, tap * run + i]
+            for i in range(0, run, LANES):
+                both = load(dy, 0, start + i, one) + gain * load(dx, row, tap * run + i, one)
+                store(dy, 0, start + i, where_above(load(y, 0, start + i, one), 0, both, 0))
 
 
 @inner
-def forward(layers: Any) -> None:
-    _select(layers)
-    for layer in layers:
+def forward(network: Any, size: Any) -> None:
+    _present(network, size)
+    for layer in layers_of(network.layers):
         if layer.gathers:
             _gather(layer)
         affine.forward(layer)
 
 
 @inner
-def descend(layers: Any, rule: Any) -> None:
-    """Carry the last layer's `dy` down, and step each layer once its weights have been read."""
+def descend(network: Any, rule: Any) -> None:
+    """Carry the output layers' `dy` down, and step each layer once its weights have been read."""
+    layers = layers_of(network.layers)
     for depth in range(len(layers) - 1, -1, -1):
         if depth > 0:
             affine.backward(layers[depth])
@@ -116,10 +125,9 @@ def descend(layers: Any, rule: Any) -> None:
         affine.descend(layers[depth], rule)
 
 
-@cached(*CALLEES, types=(Layers, Readouts, int64))
-def evaluate(layers: Any, readouts: Any, index: int) -> None:
-    """The whole network on one observation: this row of the first layer's `source`."""
-    layers[-1].count = 0
-    present(layers, floats(layers[0].source), index)
-    forward(layers)
-    readout.predict(readouts[0], layers[-1], np.int64(0), np.int64(0), readouts[0].outputs.rows)
+@cached(*CALLEES, types=(int64, int64))
+def evaluate(address: int, index: int) -> None:
+    """The whole network on one observation. Its outputs are in the first row."""
+    network = network_at(address)
+    integer_list(network.places)[0] = index
+    forward(network, np.int64(1))

@@ -1,56 +1,80 @@
 """Portable vector arithmetic for Numba.
 
-A *strip* is a run of float32 values, a multiple of `LANES` long, that stays in registers. It has
-``+ - * /``, also with a number. Everything here is target-independent LLVM IR, which LLVM lowers
-to AVX-512, AVX2 or NEON. No operation hides a NaN.
+A *tile* is a small float32 matrix, a multiple of `LANES` wide, that stays in registers. It has
+``+ - * /``, which broadcast as NumPy's do. Where a function takes `rows`, that is one index or a
+tuple of them. Everything here is target-independent LLVM IR, which LLVM lowers to AVX-512, AVX2 or
+NEON. No operation hides a NaN in its first operand.
 """
 
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from llvmlite.binding import get_host_cpu_features
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 16
+LANES = 16 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features().flatten()) else 8
 WORD = 64
 """The number of values that one bit mask covers."""
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), cgutils.int32_t))
 _MAY_FUSE = ("contract",)
 
 
-class Strip(types.Type):
-    def __init__(self, vectors: int) -> None:
-        self.vectors = vectors
-        super().__init__(f"Strip({vectors})")
+class Tile(types.Type):
+    def __init__(self, rows: int, vectors: int) -> None:
+        self.rows, self.vectors = rows, vectors
+        super().__init__(f"Tile({rows}, {vectors})")
 
 
-@register_model(Strip)
-class _StripModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, strip: Strip) -> None:
-        super().__init__(manager, strip, ir.ArrayType(_VECTOR, strip.vectors))
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, tile: Tile) -> None:
+        super().__init__(manager, tile, ir.ArrayType(_VECTOR, tile.rows * tile.vectors))
 
 
-def _vectors(context: Any, builder: Any, kind: Any, value: Any, count: int) -> list[Any]:
-    """The vectors of a strip, or a number spread over as many."""
-    if isinstance(kind, Strip):
-        return list(cgutils.unpack_tuple(builder, value, count))
-    number = context.cast(builder, value, kind, types.float32)
+def _spread(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
-    lanes = ir.VectorType(cgutils.int32_t, LANES)(None)
-    return [builder.shuffle_vector(first, first, lanes)] * count
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _vectors(context: Any, builder: Any, kind: Any, value: Any, shape: Tile) -> list[Any]:
+    """The vectors of a tile or a number, broadcast to a shape."""
+    places = list(product(range(shape.rows), range(shape.vectors)))
+    if not isinstance(kind, Tile):
+        return [_spread(builder, context.cast(builder, value, kind, types.float32))] * len(places)
+    own = cgutils.unpack_tuple(builder, value)
+    return [own[row % kind.rows * kind.vectors + n % kind.vectors] for row, n in places]
+
+
+def _count(indices: Any) -> int:
+    return len(indices) if isinstance(indices, types.BaseTuple) else 1
+
+
+def _starts(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    """A pointer to each value of ``matrix[rows, columns]``."""
+    matrix = context.make_array(kinds[0])(context, builder, values[0])
+    indices = [
+        cgutils.unpack_tuple(builder, value)
+        if isinstance(kind, types.BaseTuple)
+        else [context.cast(builder, value, kind, types.intp)]
+        for kind, value in zip(kinds[1:3], values[1:3], strict=True)
+    ]
+    pointer = cgutils.get_item_pointer
+    return [pointer(context, builder, kinds[0], matrix, index) for index in product(*indices)]
 
 
 def _pointers(context: Any, builder: Any, kinds: Any, values: Any, count: int) -> list[Any]:
-    """Pointers to `count` vectors from ``matrix[row, column]`` on."""
-    matrix = context.make_array(kinds[0])(context, builder, values[0])
-    index = [context.cast(builder, values[i], kinds[i], types.intp) for i in (1, 2)]
-    first = cgutils.get_item_pointer(context, builder, kinds[0], matrix, index)
-    first = builder.bitcast(first, _VECTOR.as_pointer())
-    return [builder.gep(first, [cgutils.intp_t(i)]) for i in range(count)]
+    """Pointers to `count` vectors from each of ``matrix[rows, column]`` on."""
+    return [
+        builder.gep(builder.bitcast(start, _VECTOR.as_pointer()), [cgutils.intp_t(n)])
+        for start in _starts(context, builder, kinds, values)
+        for n in range(count)
+    ]
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
@@ -60,17 +84,18 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -
 
 
 def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
-    strip = next(kind for kind in kinds if isinstance(kind, Strip))
+    tiles = [kind for kind in kinds if isinstance(kind, Tile)]
+    shape = Tile(max(tile.rows for tile in tiles), max(tile.vectors for tile in tiles))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         operands = [
-            _vectors(context, builder, kind, value, strip.vectors)
+            _vectors(context, builder, kind, value, shape)
             for kind, value in zip(signature.args, values, strict=True)
         ]
         results = [operation(builder, *vectors) for vectors in zip(*operands, strict=True)]
         return cgutils.pack_array(builder, results)
 
-    return strip(*kinds), emit
+    return shape(*kinds), emit
 
 
 def _define(symbol: Any, instruction: str) -> None:
@@ -80,7 +105,7 @@ def _define(symbol: Any, instruction: str) -> None:
 
     @overload(symbol)
     def resolve(a, b):  # type: ignore[no-untyped-def]  # Numba compares the two signatures.
-        if isinstance(a, Strip) or isinstance(b, Strip):
+        if isinstance(a, Tile) or isinstance(b, Tile):
             return lambda a, b: apply(a, b)
 
 
@@ -91,51 +116,105 @@ _define(operator.truediv, "fdiv")
 
 
 @intrinsic
-def sqrt(_: Any, strip: Any) -> Any:
-    return _lanewise(lambda ops, x: _call(ops, f"llvm.sqrt.v{LANES}f32", _VECTOR, x), strip)
+def sqrt(_: Any, tile: Any) -> Any:
+    return _lanewise(lambda ops, x: _call(ops, f"llvm.sqrt.v{LANES}f32", _VECTOR, x), tile)
 
 
 @intrinsic
-def at_least(_: Any, strip: Any, floor: Any) -> Any:
+def where_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``np.where(a > b, then, otherwise)``"""
+
+    def choose(ops: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return ops.select(ops.fcmp_ordered(">", a, b), then, otherwise)
+
+    return _lanewise(choose, a, b, then, otherwise)
+
+
+@intrinsic
+def at_least(_: Any, tile: Any, floor: Any) -> Any:
     return _lanewise(
-        lambda ops, x, low: ops.select(ops.fcmp_ordered("<", x, low), low, x), strip, floor
+        lambda ops, x, low: ops.select(ops.fcmp_ordered("<", x, low), low, x), tile, floor
     )
 
 
 @intrinsic
-def where_positive(_: Any, condition: Any, strip: Any) -> Any:
-    """`strip` where `condition` is above zero, and zero elsewhere."""
-    zero = _VECTOR(None)
-    return _lanewise(
-        lambda ops, c, x: ops.select(ops.fcmp_ordered(">", c, zero), x, zero), condition, strip
-    )
+def shift_in(_: Any, marks: Any, tile: Any) -> Any:
+    """``marks << 1 | (tile != 0)``, with the lanes of `marks` taken as integers."""
+
+    def shift(ops: Any, marks: Any, x: Any) -> Any:
+        bits = ops.zext(ops.fcmp_unordered("!=", x, _VECTOR(None)), _INTEGERS)
+        marks = ops.bitcast(marks, _INTEGERS)
+        return ops.bitcast(ops.or_(ops.add(marks, marks), bits), _VECTOR)
+
+    return _lanewise(shift, marks, tile)
 
 
 @intrinsic(prefer_literal=True)
-def zeros(_: Any, length: Any) -> Any:
-    """A strip of zeros. Its length must be a constant."""
-    strip = Strip(length.literal_value // LANES)
-    return strip(length), lambda context, *_: context.get_constant_null(strip)
+def zeros(_: Any, rows: Any, columns: Any) -> Any:
+    """A tile of zeros. Its shape must be a constant."""
+    tile = Tile(rows.literal_value, columns.literal_value // LANES)
+    return tile(rows, columns), lambda context, *_: context.get_constant_null(tile)
 
 
 @intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
-    """The strip from ``matrix[row, column]`` on, as long as `like`."""
+def height(_: Any, tile: Any) -> Any:
+    return types.intp(tile), lambda *_: cgutils.intp_t(tile.rows)
+
+
+@intrinsic
+def span(_: Any, first: Any, end: Any, like: Any) -> Any:
+    """An index for each row of `like`, from `first` on. The last one before `end` may repeat."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        last = builder.sub(values[1], cgutils.intp_t(1))
+        later = [builder.add(values[0], cgutils.intp_t(n)) for n in range(1, like.rows)]
+        later = [builder.select(builder.icmp_signed("<", n, last), n, last) for n in later]
+        return cgutils.pack_array(builder, [values[0], *later])
+
+    return types.UniTuple(types.intp, like.rows)(types.intp, types.intp, like), emit
+
+
+@intrinsic
+def picked(_: Any, integers: Any, row: Any, columns: Any) -> Any:
+    """``integers[row, columns]``, as a tuple."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = _starts(context, builder, signature.args, values)
+        return cgutils.pack_array(builder, [builder.load(at) for at in pointers])
+
+    return types.UniTuple(integers.dtype, len(columns))(integers, row, columns), emit
+
+
+@intrinsic
+def numbers(_: Any, matrix: Any, rows: Any, columns: Any) -> Any:
+    """The values of ``matrix[rows, columns]``, as a column to broadcast."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = _starts(context, builder, signature.args, values)
+        return cgutils.pack_array(builder, [_spread(builder, builder.load(at)) for at in pointers])
+
+    return Tile(_count(rows) * _count(columns), 1)(matrix, rows, columns), emit
+
+
+@intrinsic
+def load(_: Any, matrix: Any, rows: Any, column: Any, like: Any) -> Any:
+    """The tile from ``matrix[rows, column]`` on, as wide as `like`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers = _pointers(context, builder, signature.args, values, like.vectors)
         return cgutils.pack_array(builder, [builder.load(at, align=4) for at in pointers])
 
-    return like(matrix, row, column, like), emit
+    return Tile(_count(rows), like.vectors)(matrix, rows, column, like), emit
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, column: Any, strip: Any) -> Any:
+def store(_: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        for i, at in enumerate(_pointers(context, builder, signature.args, values, strip.vectors)):
+        for i, at in enumerate(_pointers(context, builder, signature.args, values, tile.vectors)):
             builder.store(builder.extract_value(values[3], i), at, align=4)
 
-    return types.void(matrix, row, column, strip), emit
+    assert _count(rows) == tile.rows
+    return types.void(matrix, rows, column, tile), emit
 
 
 @intrinsic
@@ -149,13 +228,13 @@ def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any) -> 
 
         lines = [
             builder.load(line(values[0], source, values[1], values[2], n), align=4)
-            for n in range(16)
+            for n in range(LANES)
         ]
-        # Four perfect shuffles of 16 lines swap the bits of a value's row and column.
-        halves = [[half + n // 2 + n % 2 * LANES for n in range(LANES)] for half in (0, 8)]
-        zips = [ir.VectorType(cgutils.int32_t, LANES)(lanes) for lanes in halves]
-        for _ in range(4):
-            pairs = zip(lines[:8], lines[8:], strict=True)
+        # Each perfect shuffle of the lines swaps one bit of a value's row with one of its column.
+        half = LANES // 2
+        zips = [_INTEGERS([at + n // 2 + n % 2 * LANES for n in range(LANES)]) for at in (0, half)]
+        for _ in range(half.bit_length()):
+            pairs = zip(lines[:half], lines[half:], strict=True)
             lines = [builder.shuffle_vector(a, b, lanes) for a, b in pairs for lanes in zips]
         for n, vector in enumerate(lines):
             builder.store(vector, line(values[3], target, values[2], values[1], n), align=4)
@@ -166,38 +245,36 @@ def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any) -> 
 @intrinsic
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        (at,) = _pointers(context, builder, signature.args, values, 1)
-        read, keep, data = map(cgutils.int32_t, (0, 3, 1))
+        (at,) = _starts(context, builder, signature.args, values)
+        read, second_level, data = map(cgutils.int32_t, (0, 2, 1))
         at = builder.bitcast(at, cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), at, read, keep, data)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), at, read, second_level, data)
 
     return types.void(matrix, row, column), emit
 
 
 @intrinsic
-def total(_: Any, strip: Any) -> Any:
+def total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes, *others = cgutils.unpack_tuple(builder, values[0], strip.vectors)
-        for vector in others:
-            lanes = builder.fadd(lanes, vector, flags=_MAY_FUSE)
+        (lanes,) = cgutils.unpack_tuple(builder, values[0])
         name, start = f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType()(-0.0)
         return _call(builder, name, start.type, start, lanes, fastmath=("reassoc",))
 
-    return types.float32(strip), emit
+    return types.float32(vector), emit
 
 
 @intrinsic
-def nonzero_bits(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """A mask of the `WORD` values from ``matrix[row, column]`` on: 1 where one is not zero."""
+def nonzero_bits(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
+    """A mask of the `WORD` columns from `column` on: 1 where any of the rows is not zero."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = ir.VectorType(ir.FloatType(), WORD)
-        (at,) = _pointers(context, builder, signature.args, values, 1)
-        word = builder.load(builder.bitcast(at, wide.as_pointer()), align=4)
-        differs = builder.fcmp_unordered("!=", word, wide(None))
-        return builder.bitcast(differs, ir.IntType(WORD))
+        wide = ir.VectorType(cgutils.int32_t, WORD)
+        word = wide(None)
+        for at in _starts(context, builder, signature.args, values):
+            word = builder.or_(word, builder.load(builder.bitcast(at, wide.as_pointer()), align=4))
+        return builder.bitcast(builder.icmp_unsigned("!=", word, wide(None)), ir.IntType(WORD))
 
-    return types.int64(matrix, row, column), emit
+    return types.int64(matrix, rows, column), emit
 
 
 @intrinsic

@@ -1,7 +1,6 @@
-"""Records that point at NumPy arrays, so that a kernel takes a whole network as one argument.
+"""Records that point at NumPy arrays, so that a kernel takes a whole learner as one address.
 
 Numba spends about 0.1 µs on every array that crosses from Python, and a network has dozens.
-Whoever fills a record must keep its arrays alive.
 """
 
 from collections.abc import Mapping
@@ -9,34 +8,33 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gvflab.arrays import Array
-
-CACHE_LINE = 64
 VIEW = np.dtype([("address", np.int64), ("rows", np.int64), ("columns", np.int64)])
 
 
-def aligned_zeros(rows: int, columns: int) -> Array:
-    """A float32 matrix that starts on a cache line."""
-    memory = np.zeros(rows * columns * 4 + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + rows * columns * 4].view(np.float32).reshape(rows, columns)
+class Records:
+    """A record for each mapping. An array becomes a view of it as a matrix, and is kept alive."""
 
+    def __init__(self, dtype: np.dtype[Any], *contents: Mapping[str, Any]) -> None:
+        self.table, self.fields = (
+            np.zeros(len(contents), dtype),
+            [dict[str, Any]() for _ in contents],
+        )
+        self.address = self.table.ctypes.data
+        for index, fields in enumerate(contents):
+            self.update(index, **fields)
 
-def records(dtype: np.dtype[Any], *contents: Mapping[str, Any]) -> Array:
-    """A record for each mapping. An array becomes a view of it as a matrix."""
-    table = np.zeros(len(contents), dtype)
-    for index, fields in enumerate(contents):
+    def update(self, index: int, **fields: Any) -> None:
+        self.fields[index] |= fields
         for name, value in fields.items():
             if isinstance(value, np.ndarray):
                 assert value.flags.c_contiguous
-                assert value.dtype in (np.float32, np.int64)
+                assert value.dtype.names or value.dtype in (np.float32, np.int64, np.uint32)
                 value = (value.ctypes.data, len(value), prod(value.shape[1:]))
-            table[name][index] = value
-    return table
+            self.table[name][index] = value
 
 
 def _accessor(dtype: Any, dimensions: int) -> Any:
@@ -46,7 +44,7 @@ def _accessor(dtype: Any, dimensions: int) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         fields = builder.bitcast(values[0], cgutils.intp_t.as_pointer())
         address, *shape = (builder.load(cgutils.gep(builder, fields, i)) for i in range(3))
-        item = cgutils.intp_t(dtype.bitwidth // 8)
+        item = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(dtype)))
         array = context.make_array(kind)(context, builder)
         context.populate_array(
             array,
@@ -61,5 +59,19 @@ def _accessor(dtype: Any, dimensions: int) -> Any:
     return intrinsic(lambda _, view: (kind(view), emit))
 
 
-floats, integers = _accessor(types.float32, 2), _accessor(types.int64, 2)
-float_list, integer_list = _accessor(types.float32, 1), _accessor(types.int64, 1)
+def list_of(dtype: np.dtype[Any]) -> Any:
+    return _accessor(from_dtype(dtype), 1)
+
+
+def record_at(dtype: np.dtype[Any]) -> Any:
+    """A function from an address to the record there, for kernels."""
+    kind = from_dtype(dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(kind))
+
+    return intrinsic(lambda _, address: (kind(address), emit))
+
+
+floats, integers, masks = (_accessor(t, 2) for t in (types.float32, types.int64, types.uint32))
+integer_list = _accessor(types.int64, 1)

@@ -1,0 +1,62 @@
+"""The mean probability of improvement over many pairs of conditions, with its interval."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
+from math import sqrt
+from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
+
+from gvflab.analysis.verdicts import Estimate
+from gvflab.arrays import Array
+
+RESAMPLES = 2000
+Name = TypeVar("Name", bound=Hashable)
+
+
+def wins(x: Array, y: Array) -> Array:
+    """Of each cost in x against each in y. A tie counts half."""
+    return np.asarray((1 - np.sign(np.subtract.outer(x, y))) / 2)
+
+
+def mean_improvement(
+    costs: Mapping[Name, Array], pairs: Sequence[tuple[Name, Name]], level: float
+) -> Estimate:
+    """Each condition's blocks are resampled once, for all of the pairs that it is in.
+
+    With few blocks, or a large effect, resamples vary too little to give an interval by
+    themselves. So their variance is raised to that of equal conditions, if it is less, and the
+    interval is Wilson's at the sample size that this variance stands for.
+    """
+    shares = {name: _resampled(len(costs[name]), n) for n, name in enumerate(costs)}
+    effect, resampled = 0.0, np.zeros(RESAMPLES)
+    for x, y in pairs:
+        won = wins(costs[x], costs[y]) / len(pairs)
+        effect += won.mean()
+        resampled += np.einsum("rb,rb->r", shares[x] @ won, shares[y])
+    size = 0.25 / _variance_if_equal({name: len(each) for name, each in costs.items()}, pairs)
+    if (variance := resampled.var()) > 1e-12:
+        size = min(size, effect * (1 - effect) / variance)
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    reach = z * sqrt(max(effect * (1 - effect), 0) * size + z**2 / 4)
+    low, high = ((effect * size + z**2 / 2 + side) / (size + z**2) for side in (-reach, reach))
+    return Estimate(float(effect), float(max(low, 0)), float(min(high, 1)))
+
+
+@cache
+def _resampled(blocks: int, seed: int) -> Array:
+    """Each block's share of each resample."""
+    return (
+        np.random.default_rng(seed).multinomial(blocks, [1 / blocks] * blocks, RESAMPLES) / blocks
+    )
+
+
+def _variance_if_equal(sizes: Mapping[Name, int], pairs: Sequence[tuple[Name, Name]]) -> float:
+    """Mann and Whitney's (n + m + 1) / 12nm, for pairs that share conditions."""
+    net: dict[Name, int] = defaultdict(int)
+    for x, y in pairs:
+        net[x], net[y] = net[x] + 1, net[y] - 1
+    shared = sum(times**2 / sizes[name] for name, times in net.items())
+    return (shared + sum(1 / (sizes[x] * sizes[y]) for x, y in pairs)) / 12 / len(pairs) ** 2

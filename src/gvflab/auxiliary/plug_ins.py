@@ -1,0 +1,103 @@
+"""Policies and cumulants as plain functions. A user's are held to their interface."""
+
+from collections.abc import Callable
+from functools import cache
+from inspect import signature
+
+import numpy as np
+
+from gvflab.arrays import Array, Observation
+from gvflab.auxiliary.cumulants.cumulant import Cumulant
+from gvflab.auxiliary.policies.policy import Policy
+from gvflab.environments.environment import Act, Environment
+from gvflab.errors import UserError
+
+Signals = Callable[[Observation, int, float, Observation], Array]
+Probabilities = Callable[[Observation, int], Array]
+
+
+def _is_built_in(plug_in: object) -> bool:
+    """Those need no checks, and keep no state."""
+    return type(plug_in).__module__.startswith("gvflab.")
+
+
+def actions(policy: Policy) -> Act:
+    """The compiled kernels trust an action to be in range."""
+
+    def checked(observation: Observation) -> int:
+        action = policy.act(observation)
+        if not (isinstance(action, (int, np.integer)) and 0 <= action < policy.actions):
+            raise UserError(
+                f"The policy {type(policy).__name__} returned {action!r}. An action here is an "
+                f"integer from 0 to {policy.actions - 1}."
+            )
+        return int(action)
+
+    return policy.act if _is_built_in(policy) else checked
+
+
+def maximises(policy: Policy, backward: bool) -> bool:
+    name = type(policy).__name__
+    if policy.backup not in (None, "max"):
+        raise UserError(f"`backup` of {name} must be None or 'max'.")
+    if policy.backup and backward:
+        raise UserError(f"{name} sets `backup`, but a backward GVF has no action to maximise over.")
+    return bool(policy.backup)
+
+
+def probabilities(policy: Policy) -> Probabilities:
+    kind = type(policy)
+    giver = next(each for each in kind.__mro__ if "probabilities" in vars(each))
+    # Inherited probabilities are those of another policy, if this one acts otherwise.
+    acting = (getattr(kind, name, 0) is getattr(giver, name, 0) for name in ("act", "best"))
+    if giver is Policy or not all(acting):
+        raise UserError(
+            f"The policy {kind.__name__} is learned about off-policy, under `behaviour` or "
+            "`transfer: joint`, so it must define `probabilities(observation, previous_action)`."
+        )
+
+    def checked(observation: Observation, action: int) -> Array:
+        given = np.asarray(policy.probabilities(observation, action), float)
+        if not (
+            given.shape == (policy.actions,) and given.min() >= 0 and abs(given.sum() - 1) < 1e-4
+        ):
+            raise UserError(
+                f"`probabilities` of {kind.__name__} returned {given}. It must give "
+                f"{policy.actions} numbers, none negative, that sum to 1."
+            )
+        return given
+
+    if not _is_built_in(policy):
+        return checked
+    tabulated = policy.environment.frames is not None
+    return cache(policy.probabilities) if tabulated else policy.probabilities
+
+
+def signals(
+    cumulant: Cumulant, environment: Environment, rng: np.random.Generator
+) -> tuple[Signals, int]:
+    """The cumulant as a function of the environment's own observations, and its length."""
+    call: Callable[..., Array] = cumulant.__call__
+    paid, frames = "reward" in signature(call).parameters, environment.frames
+
+    def plain(s: Observation, a: int, reward: float, s_next: Observation) -> Array:
+        if frames is not None:
+            s, s_next = frames[s], frames[s_next]
+        return call(s, a, s_next, reward=reward) if paid else call(s, a, s_next)
+
+    def checked(s: Observation, a: int, reward: float, s_next: Observation) -> Array:
+        values, name = np.array(plain(s, a, reward, s_next), np.float32), type(cumulant).__name__
+        if values.shape != (count,) or not count:
+            raise UserError(
+                f"The cumulant {name} returned shape {values.shape}. It must return a non-empty "
+                "vector, of the same length on every step."
+            )
+        if not np.isfinite(values).all():
+            raise UserError(f"The cumulant {name} returned NaN or infinity.")
+        return values
+
+    first, (second, reward, *_) = environment.reset(rng), environment.step(0)
+    count = int(np.size(plain(first, 0, reward, second)))
+    if not _is_built_in(cumulant):
+        return checked, count
+    return (plain if frames is None else cache(plain)), count

@@ -1,0 +1,57 @@
+"""The config's `conditions`: named bundles of settings."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gvflab.config.names import BUILT_IN, name_of, resolve
+from gvflab.config.values import distinct, plain, typed
+
+PARTS = {
+    "policy": "policies",
+    "cumulant": "cumulants",
+    "objective": "objectives",
+    "encoder": "encoders",
+}
+"""What a condition is made of, and the list that each part is from. The rest are settings."""
+
+
+def bundles(given: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """In one spelling: parts are resolved, and nested tasks and options have dotted names."""
+    distinct([plain(name) for name in given])
+    found = {}
+    for name, settings in given.items():
+        if not name.strip() or "/" in name or plain(name) in BUILT_IN["baselines"]:
+            raise ValueError(f"{name!r} cannot name a condition; use no / and no baseline's name")
+        try:
+            found[name.strip()] = _bundle(dict(_flattened(settings)))
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return found
+
+
+def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if (key := key if "." in key else plain(key)) not in ("tasks", "options"):
+            yield key, value
+        elif isinstance(value, Mapping) and all(isinstance(x, Mapping) for x in value.values()):
+            yield from (
+                (f"{key}.{name_of(owner)}.{k}", v)
+                for owner in value
+                for k, v in value[owner].items()
+            )
+        else:
+            raise ValueError(f"{key} should be a mapping of mappings, as at the top of the config")
+
+
+def _bundle(settings: dict[str, Any]) -> dict[str, Any]:
+    given = {part: settings.pop(part) for part in PARTS if part in settings}
+    given = {"policy": "random"} | {k: str(v) for k, v in given.items() if typed(v) is not None}
+    baseline = plain(given["policy"]) in BUILT_IN["baselines"]
+    kinds = PARTS | ({"policy": "baselines"} if baseline else {})
+    parts = {part: resolve(kinds[part], entry) for part, entry in given.items()}
+    learns = parts.keys() & {"cumulant", "objective"}
+    if baseline and learns:
+        raise ValueError(f"the baseline {parts['policy']} has no {min(learns)}; remove it")
+    if not baseline and not learns:
+        raise ValueError("it needs a `cumulant` or an `objective`, or a baseline as its `policy`")
+    return parts | settings

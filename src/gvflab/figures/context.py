@@ -1,0 +1,89 @@
+"""What a reader must know before trusting some curves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gvflab.analysis import health
+from gvflab.analysis.auxiliary_claims import BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.curves import Curve
+from gvflab.analysis.names import Names
+from gvflab.analysis.results import Results
+from gvflab.environments.built_in import ENVIRONMENTS
+
+PAPER_SEEDS = 30
+
+
+def are_the_papers(results: Results, curves: Iterable[Curve]) -> bool:
+    """Whether these are curves of the auxiliary-task paper's experiment, and no others."""
+    return results.has_papers_design and all(
+        each.environment in ENVIRONMENTS
+        and each.policy in (*POLICIES, *BASELINES)
+        and each.cumulant in (*CUMULANTS, None)
+        and not (each.named or each.own_encoder or each.swept)
+        for each in (curve.identity for curve in curves)
+    )
+
+
+def units(curves: Sequence[Curve]) -> str:
+    return "encoders" if len(curves[0].block_scores) > 1 else "the seeds of one encoder"
+
+
+def runs_of(curve: Curve) -> list[dict[str, Any]]:
+    runs = zip(curve.seeds.tolist(), curve.blocks.tolist(), curve.sources, strict=True)
+    return [dict(zip(("seed", "encoder", "artifact"), run, strict=True)) for run in runs]
+
+
+def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
+    seeds, blocks = len(curves[0].seeds), len(curves[0].block_scores)
+    lines = [
+        f"{seeds} seed{'s' * (seeds > 1)} on {blocks} encoder{'s' * (blocks > 1)} a condition."
+    ]
+    papers, runs = (
+        are_the_papers(results, curves),
+        (results.manifests[c.artifacts[0]] for c in curves),
+    )
+    if any(run["settings"].get("feature_norm") for run in runs):
+        ours = ", which is our choice and not the paper's" * papers
+        lines.append(f"Frozen features are centred and scaled{ours}.")
+    short = {f"{seeds} of {PAPER_SEEDS} seeds": seeds < PAPER_SEEDS}
+    for name in {curve.identity.environment for curve in curves} if papers else ():
+        task, (pretraining, main_task) = (
+            results.config["tasks"][name],
+            ENVIRONMENTS[name].paper_episodes,
+        )
+        short |= {"less pre-training": True} if task["pretrain_episodes"] < pretraining else {}
+        short |= {"fewer episodes": True} if task["episodes"] < main_task else {}
+    if papers and (shortfalls := sorted(filter(short.get, short))):
+        lines.append(f"Smaller than the paper's experiment: {', '.join(shortfalls)}.")
+    return lines
+
+
+def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
+    names = Names(results.config)
+
+    def counted(what: str, counts: Iterable[int]) -> list[str]:
+        found = [(curve.identity, n) for curve, n in zip(curves, counts, strict=True) if n]
+        parts = [f"{names.condition(identity)} {n}" for identity, n in found]
+        return [f"{what}: {', '.join(parts)}."] if parts else []
+
+    failures = counted("Runs that did not learn", map(results.not_learned, curves))
+    yield from failures or ["Runs that did not learn: none."]
+    yield from counted("Runs that diverged", (int(curve.diverged.sum()) for curve in curves))
+    yield from warnings(results, (key for curve in curves for key in curve.artifacts))
+
+
+def warnings(results: Results, artifacts: Iterable[str]) -> list[str]:
+    return list(health.faults(results.ancestors(artifacts).values(), Names(results.config).name))
+
+
+def families(curves: Iterable[Curve], names: Names) -> dict[str, list[Curve]]:
+    """By environment, and by cumulant or else as named conditions. Baselines stand beside each."""
+    groups: dict[tuple[str, str], list[Curve]] = {}
+    curves = sorted(curves, key=lambda curve: curve.identity.is_baseline)
+    for curve in curves:
+        each = curve.identity
+        family = "named conditions" if each.named else names.name(each.cumulant or "baselines")
+        beside = [key for key in groups if each.is_baseline and key[0] == each.environment]
+        for key in beside or [(each.environment, family)]:
+            groups.setdefault(key, []).append(curve)
+    return {f"{names.name(place)}, {family}": some for (place, family), some in groups.items()}

@@ -1,0 +1,49 @@
+"""What panels of single points have in common."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import altair as alt
+
+from gvflab.figures.section import Rows, Section
+from gvflab.figures.style import Style, by_condition, shown
+from gvflab.identity import Identity
+
+
+class Points:
+    def __init__(
+        self, section: Section, style: Style, identities: Iterable[Identity], shapes: bool = False
+    ) -> None:
+        """With `shapes`, those tell the curves of one colour apart, and otherwise dashes do."""
+        self.section, self.style, self.shapes = section, style, shapes
+        section.legend = style.keys(identities, shapes)
+
+    def row(
+        self, identity: Identity, artifacts: Sequence[str], tip: dict[str, Any], **values: Any
+    ) -> dict[str, Any]:
+        """`tip` is shown on a hover, and again on a click."""
+        self.section.curves[identity.name] = list(artifacts)
+        label = self.style.in_full(identity) if self.shapes else self.style.condition(identity)
+        return {"curve": identity.name, "condition": label, "tip": tip, **values}
+
+    def base(self, rows: Rows) -> tuple[Any, str]:
+        """A chart of these rows, and the name of their dataset."""
+        data, colour = (
+            self.section.dataset(rows),
+            by_condition(alt.Color, self.section.legend, "colour"),
+        )
+        return alt.Chart(alt.NamedData(data)).encode(color=colour, opacity=shown()), data
+
+    def dash(self) -> Any:
+        return by_condition(alt.StrokeDash, self.section.legend, "dash")
+
+    def side_by_side(self, rows: Rows) -> Any:
+        """An offset for each of their conditions, so that no mark hides another."""
+        conditions = list(dict.fromkeys(row["condition"] for row in rows))
+        return alt.XOffset("condition:N", scale=alt.Scale(domain=conditions))
+
+
+def with_interval(value: float, low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return f"{value:.4g}"
+    return "{:.4g} [{:.4g}, {:.4g}]".format(*(round(x, 12) + 0 for x in (value, low, high)))

@@ -1,0 +1,109 @@
+"""Whole-run scores against a swept value, in both studies."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import altair as alt
+
+from gvflab.analysis.results import Results
+from gvflab.analysis.scores import interval
+from gvflab.analysis.statistics import half_width
+from gvflab.figures import context
+from gvflab.figures.points import Points, with_interval
+from gvflab.figures.section import Panel, Rows, Section
+from gvflab.figures.style import AXES, Style
+from gvflab.identity import Identity
+
+
+class Score(NamedTuple):
+    panel: str
+    metric: str
+    identity: Identity
+    artifacts: list[str]
+    numbers: dict[str, Any]
+
+
+def _scores(results: Results, style: Style) -> Iterator[Score]:
+    swept = (curve for identity, curve in results.curves.items() if identity.swept)
+    for title, curves in context.families(swept, style).items():
+        yield from (
+            Score(title, c.metric, c.identity, c.artifacts, interval(results, c)) for c in curves
+        )
+    problems = (
+        results.by_curve("predecessor_sweep") if "predecessor_sweep" in results.tables else {}
+    )
+    for problem, rows in problems.items():
+        for (method,), runs in rows.group_by("method", maintain_order=True):
+            numbers = dict.fromkeys(("score", "low", "high"))
+            if not runs["score"].has_nulls():
+                mean, reach = (
+                    runs["score"].to_numpy().mean(),
+                    float(half_width(runs["score"].to_numpy(), results.confidence)),
+                )
+                numbers = {"score": mean, "low": mean - reach, "high": mean + reach}
+            identity, keys = (
+                problem._replace(policy=method),
+                runs["artifact"].unique(maintain_order=True),
+            )
+            yield Score(
+                style.name(problem.environment),
+                runs["metric"][0],
+                identity,
+                keys.to_list(),
+                numbers,
+            )
+
+
+def sweep(results: Results) -> Section | None:
+    style = Style(results.config)
+    if not (scores := list(_scores(results, style))):
+        return None
+    section = Section(
+        "Sweep",
+        f"The mean over a whole run, with its {results.confidence * 100:g}% interval, at each "
+        "value of a swept setting. A crossed sweep has its first setting across, and a panel for "
+        "each value of the others.",
+    )
+    if curves := [curve for identity, curve in results.curves.items() if identity.swept]:
+        section.subtitle = context.subtitle(results, curves)
+    points, panels = Points(section, style, (score.identity for score in scores)), defaultdict(list)
+    for score in scores:
+        (setting, value), *others = score.identity.swept_values.items()
+        panels[", ".join([score.panel, *map(" = ".join, others)]), setting, score.metric].append(
+            (value, score)
+        )
+    for (title, setting, metric), some in panels.items():
+        rows, notes = (
+            [],
+            context.warnings(results, (key for _, each in some for key in each.artifacts)),
+        )
+        for value, (_, _, identity, artifacts, numbers) in some:
+            if numbers["score"] is None:
+                notes.append(f"{style.condition(identity)} diverged at {value}.")
+            else:
+                tip = {setting: value, AXES[metric]: with_interval(*numbers.values())}
+                rows.append(points.row(identity, artifacts, tip, value=value, **numbers))
+        order = list(dict.fromkeys(value for value, _ in some))
+        section.panels.append(Panel(title, *_chart(points, rows, order, setting, metric), notes))
+    return section
+
+
+def _chart(
+    points: Points, rows: Rows, order: list[str], setting: str, metric: str
+) -> tuple[Any, str]:
+    if all(type(json.loads(value)) in (int, float) for value in order):
+        order.sort(key=float)
+    scale = alt.Scale(domain=order, paddingInner=0.5, paddingOuter=0.25)
+    base, data = points.base(rows)
+    base = base.encode(
+        x=alt.X("value:N", title=setting, scale=scale).axis(labelAngle=0),
+        xOffset=points.side_by_side(rows),
+    )
+    y = alt.Y("score:Q", title=AXES[metric]).scale(zero=False, nice=False, padding=8)
+    return alt.layer(
+        base.mark_rule().encode(y="low:Q", y2="high:Q"),
+        base.mark_line(strokeWidth=1).encode(y=y, strokeDash=points.dash()),
+        base.mark_circle(size=45).encode(y=y),
+    ), data

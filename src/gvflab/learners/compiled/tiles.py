@@ -1,0 +1,70 @@
+"""Sparse products, a tile at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gvflab.jit import inline, inner
+from gvflab.learners.compiled.vector import (
+    LANES,
+    WORD,
+    load,
+    lowest_bit,
+    nonzero_bits,
+    numbers,
+    store,
+    zeros,
+)
+
+# A tile fills about half of the vector registers or more, so that its sums hide each other's wait.
+# Fewer rows skip more zeros, and more rows load each weight less often.
+LONG, MEDIUM, SHORT = (vectors * LANES for vectors in ((7, 4, 2) if LANES == 16 else (13, 4, 2)))
+LONG_ROWS, MEDIUM_ROWS, SHORT_ROWS, LAST_ROWS = (2, 4, 4, 8) if LANES == 16 else (1, 2, 4, 8)
+
+
+def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
+    """Turn ``work(column, zero, *rest)`` into ``across(width, *rest)``, which covers the width.
+
+    `zero` is a tile of zeros, of the shape to work on.
+    """
+    work = inner(work)
+
+    @inner
+    def across(width: int, *rest: Any) -> None:
+        column = np.int64(0)  # A literal 0 would compile `work` once more.
+        while column < width:
+            if width - column == LONG or width - column > LONG + LANES:
+                work(column, zeros(LONG_ROWS, LONG), *rest)
+                column += LONG
+            elif width - column >= MEDIUM:
+                work(column, zeros(MEDIUM_ROWS, MEDIUM), *rest)
+                column += MEDIUM
+            elif width - column >= SHORT:
+                work(column, zeros(SHORT_ROWS, SHORT), *rest)
+                column += SHORT
+            else:
+                work(column, zeros(LAST_ROWS, LANES), *rest)
+                column += LANES
+
+    return across
+
+
+@inline
+def products(tile: Any, x: Any, rows: Any, depth: int, matrix: Any, column: int) -> Any:
+    """``tile + x[rows, :depth] @ matrix[:, column:]``. Skips where all of the rows are zero."""
+    for first in range(0, depth, WORD):
+        bits = nonzero_bits(x, rows, first)
+        if depth - first < WORD:
+            bits &= (1 << depth - first) - 1
+        while bits:
+            i = first + lowest_bit(bits)
+            bits &= bits - 1
+            tile = tile + numbers(x, rows, i) * load(matrix, i, column, tile)
+    return tile
+
+
+@inner
+def clear(matrix: Any, rows: int) -> None:
+    for i in range(0, rows * matrix.shape[1], LANES):
+        store(matrix, 0, i, zeros(1, LANES))
