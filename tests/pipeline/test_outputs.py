@@ -200,7 +200,10 @@ def test_loaded_agents_and_gvfs_give_the_values_that_they_learned(tiny):
     assert (min(values["Exact"][0]), max(values["Exact"][0])) == pytest.approx(
         (0.99**6, 1), abs=0.011
     )
-    assert np.corrcoef(np.ravel(gvfs["Learned"]), np.ravel(gvfs["Exact"]))[0, 1] > 0.9
+    # The main-task policy hardly visits some states, but it always visits the first.
+    first = (~world.terminal[: world.starts[0]]).sum()
+    learned, exact = (np.array(gvfs[name])[:, first] for name in ("Learned", "Exact"))
+    assert np.abs(learned - exact).mean() < 0.2 * exact.std()
 
     rows = table(tiny, "training")
     assert dict(rows["phase"].value_counts().rows()) == {"pretraining": 40, "main_task": 4 * 40}
