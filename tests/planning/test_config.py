@@ -1,5 +1,7 @@
 """What users type."""
 
+import re
+
 import numpy as np
 import pytest
 import yaml
@@ -88,6 +90,22 @@ def test_every_setting_is_documented():
     models = Config, TaskSettings, Judge, Figure, Chain, CartPole
     names = [field.alias or name for model in models for name, field in model.model_fields.items()]
     assert not [name for name in names if f"`{name}`" not in text]
+    rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", text, re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(rows))) <= set(names)
+
+
+@pytest.mark.parametrize(("part", "count"), [(0, 20), (2, 10)], ids=["study", "task"])
+def test_the_documented_defaults_are_the_real_ones(part, count):
+    text = (ROOT / "docs/configuration.md").read_text().partition("## Each environment")[part]
+    defaults = yaml.safe_load((ROOT / "workflow/config.yaml").read_text())
+    defaults = defaults["task_defaults"]["any"] if part else defaults
+    not_in_words = r"^\| `(\w+)` \| (`[\w-]+`|true|false|null|[\d.e, -]+) \|"
+    rows = re.findall(not_in_words, text, re.MULTILINE)
+    assert len(rows) >= count
+    for name, shown in rows:
+        values = yaml.safe_load(f"[{re.sub(r'`|,(?! )', '', shown)}]")
+        real = defaults[name] if isinstance(defaults[name], list) else [defaults[name]]
+        assert typed(values) == real, name
 
 
 @pytest.mark.parametrize(
