@@ -39,6 +39,22 @@ def _pretrained(curve: Identity) -> bool:
     return _unswept(curve) and curve.cumulant is not None
 
 
+def _rivals(curve: Identity) -> bool:
+    return curve.is_main and curve.cumulant is not None
+
+
+def _crossable(curve: Identity) -> bool:
+    return not (curve.is_baseline or curve.control)
+
+
+def _judged(curve: Identity) -> bool:
+    return curve.unswept.is_main
+
+
+def _swept(curve: Identity) -> bool:
+    return bool(curve.swept_setting)
+
+
 def on_door_key(curve: Identity) -> bool:
     return curve.is_main and curve.environment == "door_key"
 
@@ -97,6 +113,11 @@ INFERRED = {
     "contrasts": _of_auxiliary("analysis.contrasts:contrasts", ("curves",)),
     "correlations": _of_auxiliary("analysis.correlations:correlations", ("representations",)),
     "combination_contrasts": _of_auxiliary("analysis.combination:contrasts", ("combination",)),
+    "luck": _of_auxiliary("analysis.luck:luck", ("curves",), _rivals),
+    "variance": _of_auxiliary("analysis.crossing:variance", ("curves",), _crossable),
+    "variant_claims": _of_auxiliary(
+        "analysis.variants:variant_claims", ("curves",), _judged, _swept
+    ),
     "claims": Output(
         None, "analysis.claims:claims", ("curves", *_PLINKO, "plinko_trials", *_CARTPOLE)
     ),
@@ -111,12 +132,10 @@ _FIGURES = {
         _named_or_baseline,
         about=lambda curve: curve.named,
     ),
-    "sweep": Output(
-        None,
-        "figures.sweep:sweep",
-        ("curves", "predecessor_sweep"),
-        lambda curve: curve.swept_setting,
-    ),
+    "sweep": Output(None, "figures.sweep:sweep", ("curves", "predecessor_sweep"), _swept),
+    "variants": _of_auxiliary("figures.variants:variants", ("curves",), _judged, _swept),
+    "variance": _of_auxiliary("figures.variance:variance", ("curves",), _crossable),
+    "luck": _of_auxiliary("figures.luck:luck", ("curves",), _rivals),
     "controls": _of_auxiliary(
         "figures.learning:controls", ("curves",), _listed, about=lambda curve: curve.control
     ),

@@ -62,6 +62,23 @@ def test_a_preset_runs_at_smoke_size(tmp_path, preset, target, curves):
     assert len(study.manifests("encoder")) == {14: 13, 8: 7, 6: 2}[curves]
 
 
+def test_the_verdicts_along_a_sweep(tiny):
+    policies = ["random", "sticky", "main_task", "greedy"]
+    tiny.configure(environments=["door_key"], policies=policies, seeds=5, seeds_per_encoder=1)
+    tiny.configure(sweep={"epsilon": [0.1]})  # The default, so both have the same runs.
+    pages = [f"results/figures/{name}.html" for name in ("variants", "luck")]
+    tiny.snakemake(*pages, "results/tables/variant_claims.parquet")
+    table = pl.read_parquet(tiny.folder / "results/tables/variant_claims.parquet")
+    judged = table.drop_nulls("effect")
+    assert judged.select("claim", "variant").rows() == [("A4", "unswept"), ("A4", "epsilon=0.1")]
+    plotted = figure(tiny, "variants")["charts"][0]["datasets"]["panel0"]
+    assert [row["value"] for row in plotted] == [judged["effect"][0]] * 2
+    chances = figure(tiny, "luck")["charts"][0]["datasets"]["panel0"]
+    assert [row["label"] for row in chances] == policies
+    assert sum(row["value"] for row in chances) == pytest.approx(1)
+    assert "Sound" in tiny.gvflab("audit", pages[0])
+
+
 @pytest.fixture(scope="module")
 def crossed(tmp_path_factory):
     return built_once(

@@ -89,6 +89,10 @@ def _cases(claim: str, baseline: str) -> list[Case]:
     return list(cases[claim])
 
 
+def environments_of(claim: str) -> set[str]:
+    return {case[0] for case in _cases(claim, "scratch")}
+
+
 def claims(curves: Curves) -> Iterator[Claim]:
     """The two baselines are two readings of the paper's "no pre-training"."""
     for name, says in SAYS.items():

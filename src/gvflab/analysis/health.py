@@ -53,6 +53,10 @@ def summary(results: Results, found: Iterable[Check], name: Callable[[str], str]
     return f"The agent is {'; '.join(parts)}."
 
 
+def learns(results: Results, curve: Curve) -> bool:
+    return _few(results.not_learned(curve), len(curve.seeds))
+
+
 def _is_baseline(identity: Identity) -> bool:
     return identity.is_baseline and not identity.swept
 
@@ -61,7 +65,7 @@ def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool
     for curve in (curve for curve in curves if _is_baseline(curve.identity)):
         name = curve.identity.condition
         failed, runs = results.not_learned(curve), len(curve.seeds)
-        yield _few(failed, runs), f"{runs - failed} of {runs} {name} runs ended having learned"
+        yield learns(results, curve), f"{runs - failed} of {runs} {name} runs ended having learned"
         tenths = curve.tenths
         last, best = tenths[-1], (min if curve.lower_is_better else max)(tenths)
         finding = f"{name} scored {last:.4g} in its last tenth, and {best:.4g} in its best"

@@ -1,19 +1,15 @@
 """Each condition's score over that of a frozen random encoder."""
 
-import altair as alt
-
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share
 from gvflab.figures import context
 from gvflab.figures.learning import by_environment
-from gvflab.figures.points import Points, with_interval
-from gvflab.figures.section import Panel, Section, frame
+from gvflab.figures.points import Points, intervals, with_interval
+from gvflab.figures.section import Section, frame
 from gvflab.figures.style import Style
 from gvflab.identity import Identity
-
-ROW_HEIGHT = 22
 
 
 def gains(results: Results) -> Section | None:
@@ -39,7 +35,7 @@ def gains(results: Results) -> Section | None:
         rows = []
         for curve, baseline in ((curve, other) for curve in some if (other := untrained(curve))):
             found = compared(curve, baseline, results.confidence)
-            ends = {end: found[end] for end in ("difference", "low", "high")}
+            ends = {"value": found["difference"], "low": found["low"], "high": found["high"]}
             tip = {
                 "difference": with_interval(*ends.values()),
                 "P(better)": found["improvement"],
@@ -54,28 +50,10 @@ def gains(results: Results) -> Section | None:
                     **ends,
                 )
             )
-        base, data = points.base(rows)
-        title = (
-            f"Difference in {some[0].metric} ({'lower' if some[0].lower_is_better else 'higher'} "
-            "is better)"
-        )
-        x = alt.X("difference:Q", title=title).scale(nice=False, padding=10).axis(tickCount=5)
-        base = base.encode(y=alt.Y("label:N", title=None, sort=None).axis(labelLimit=150))
-        # Ticks stand taller than the dot, so that it hides no interval, however short.
-        ends_of = base.transform_filter("isValid(datum.low)")
-        layers = [
-            alt.Chart(alt.NamedData(data)).mark_rule(color="#999").encode(x=alt.datum(0)),
-            ends_of.mark_rule(strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
-            *(
-                ends_of.mark_tick(size=14, thickness=1.5).encode(x=f"{end}:Q")
-                for end in ("low", "high")
-            ),
-            base.mark_circle(size=35).encode(x=x),
-        ]
+        better = "lower" if some[0].lower_is_better else "higher"
+        axis = f"Difference in {some[0].metric} ({better} is better)"
         notes = context.warnings(results, (key for curve in some for key in curve.artifacts))
-        section.panels.append(
-            Panel(style.name(name), alt.layer(*layers), data, notes, height=ROW_HEIGHT * len(rows))
-        )
+        intervals(section, style.name(name), rows, axis, notes)
     shares = [
         {
             "condition": style.in_full(c.identity),

@@ -5,9 +5,11 @@ from typing import Any
 
 import altair as alt
 
-from gvflab.figures.section import Rows, Section
+from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import Style, by_condition, shown
 from gvflab.identity import Identity
+
+ROW_HEIGHT = 22
 
 
 class Points:
@@ -28,11 +30,7 @@ class Points:
 
     def base(self, rows: Rows) -> tuple[Any, str]:
         """A chart of these rows, and the name of their dataset."""
-        data, colour = (
-            self.section.dataset(rows),
-            by_condition(alt.Color, self.section.legend, "colour"),
-        )
-        return alt.Chart(alt.NamedData(data)).encode(color=colour, opacity=shown()), data
+        return _base(self.section, rows)
 
     def dash(self) -> Any:
         return by_condition(alt.StrokeDash, self.section.legend, "dash")
@@ -41,6 +39,35 @@ class Points:
         """An offset for each of their conditions, so that no mark hides another."""
         conditions = list(dict.fromkeys(row["condition"] for row in rows))
         return alt.XOffset("condition:N", scale=alt.Scale(domain=conditions))
+
+
+def _base(section: Section, rows: Rows) -> tuple[Any, str]:
+    data, colour = section.dataset(rows), by_condition(alt.Color, section.legend, "colour")
+    return alt.Chart(alt.NamedData(data)).encode(color=colour, opacity=shown()), data
+
+
+def intervals(
+    section: Section,
+    title: str,
+    rows: Rows,
+    axis: str,
+    notes: list[str],
+    mark: float = 0,
+    **scale: Any,
+) -> None:
+    """Add a panel with a line for each row's `label`: its `value`, between `low` and `high`."""
+    base, data = _base(section, rows)
+    base = base.encode(y=alt.Y("label:N", title=None, sort=None).axis(labelLimit=150))
+    x = alt.X("value:Q", title=axis).scale(nice=False, padding=10, **scale).axis(tickCount=5)
+    # Ticks stand taller than the dot, so that it hides no interval, however short.
+    known = base.transform_filter("isValid(datum.low)")
+    chart = alt.layer(
+        alt.Chart(alt.NamedData(data)).mark_rule(color="#999").encode(x=alt.datum(mark)),
+        known.mark_rule(strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
+        *(known.mark_tick(size=14, thickness=1.5).encode(x=f"{end}:Q") for end in ("low", "high")),
+        base.mark_circle(size=35).encode(x=x),
+    )
+    section.panels.append(Panel(title, chart, data, notes, height=ROW_HEIGHT * len(rows)))
 
 
 def with_interval(value: float, low: float | None, high: float | None) -> str:

@@ -1,0 +1,50 @@
+"""The auxiliary-task paper's claims, judged again at each point of the sweeps."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gvflab.analysis import auxiliary_claims, claims, health
+from gvflab.analysis.curves import Curve
+from gvflab.analysis.names import Names
+from gvflab.analysis.results import Results
+from gvflab.analysis.verdicts import UNTESTED, Claim, Reading, listed
+from gvflab.identity import Identity
+
+UNSWEPT = "unswept"
+
+
+def variants(results: Results) -> dict[str, dict[Identity, Curve]]:
+    """Each one's curves, under their unswept names. Where a sweep does not reach, it has those."""
+    found: dict[str, dict[Identity, Curve]] = {UNSWEPT: {}}
+    for each, curve in results.curves.items():
+        if each.unswept.is_main and not each.own_encoder:
+            found.setdefault(each.swept or UNSWEPT, {})[each.unswept] = curve
+    for curves in found.values():
+        reached = {each.environment for each in curves}
+        curves.update({e: c for e, c in found[UNSWEPT].items() if e.environment not in reached})
+    return found if len(found) > 1 and results.has_papers_design else {}
+
+
+def judged(results: Results, curves: dict[Identity, Curve]) -> Iterator[Claim]:
+    """A claim is not judged if a baseline did not learn in one of its environments."""
+    name = Names(results.config).name
+    failed = [c for each, c in curves.items() if each.is_baseline and not health.learns(results, c)]
+    for claim in auxiliary_claims.claims(curves):
+        failures = [
+            f"{results.not_learned(curve)} of {len(curve.seeds)} {curve.identity.policy} runs on "
+            + name(curve.identity.environment)
+            for curve in failed
+            if curve.identity.environment in auxiliary_claims.environments_of(claim.name)
+        ]
+        why = f"it is not judged, because {listed(failures)} did not learn" if failures else None
+        yield claim._replace(readings=[Reading(None, UNTESTED, why)]) if why else claim
+
+
+def variant_claims(results: Results) -> pl.DataFrame:
+    rows = [
+        {"variant": variant} | claim.row()
+        for variant, curves in variants(results).items()
+        for claim in judged(results, curves)
+    ]
+    return pl.DataFrame(rows, schema={"variant": pl.String} | claims.SCHEMA)

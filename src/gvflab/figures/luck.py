@@ -1,0 +1,42 @@
+"""Which policy a study with one encoder would name the best."""
+
+from gvflab.analysis.luck import luck as chances
+from gvflab.analysis.results import Results
+from gvflab.figures import context
+from gvflab.figures.points import Points, intervals, with_interval
+from gvflab.figures.section import Fold, Section
+from gvflab.figures.style import Style
+from gvflab.identity import Identity
+
+
+def luck(results: Results) -> Section | None:
+    if (table := chances(results)).is_empty():
+        return None
+    names = table.select("environment", "policy", "cumulant").rows()
+    curves = {each: results.curves[Identity(*each)] for each in names}
+    section = Section(
+        "How much of a ranking from one encoder is luck?",
+        "The chance that a study which pre-trains one encoder for each policy, and runs all of its "
+        "seeds on that, finds this policy the best. It counts every way to take one of our "
+        "encoders for each policy, after narrowing their scores by the noise that more seeds "
+        f"would remove. The {results.confidence * 100:g}% interval resamples our encoders.",
+        context.subtitle(results, list(curves.values())),
+    )
+    style = Style(results.config)
+    points = Points(section, style, (curve.identity for curve in curves.values()))
+    for (environment, cumulant), rivals in table.group_by(
+        "environment", "cumulant", maintain_order=True
+    ):
+        rows = []
+        for _, _, policy, score, *ends in rivals.rows():
+            curve, tip = curves[environment, policy, cumulant], {"chance": with_interval(*ends)}
+            values = dict(zip(("value", "low", "high"), ends, strict=True))
+            values["label"] = style.name(policy)
+            rows.append(
+                points.row(curve.identity, curve.artifacts, tip | {"score": score}, **values)
+            )
+        title = f"{style.name(environment)}, {style.name(cumulant)}"
+        notes = [f"Two such studies agree with chance {(rivals['chance'] ** 2).sum():.2f}."]
+        intervals(section, title, rows, "Chance of being named the best", notes, domain=[0, 1])
+    section.folded.append(Fold("The chances", table))
+    return section

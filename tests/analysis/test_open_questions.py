@@ -1,0 +1,139 @@
+"""The split of variance, the luck of a ranking and the verdicts under a variant."""
+
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import yaml
+from scipy import stats
+from studies import ROOT
+
+from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.crossing import components, crossings, shares, variance
+from gvflab.analysis.curves import Curve
+from gvflab.analysis.luck import named_best
+from gvflab.analysis.variants import variant_claims
+from gvflab.config.conditions import bundles
+from gvflab.identity import Identity
+
+SPREAD = np.linspace(-1, 1, 10)
+
+
+def curve(scores, identity=None, metric="steps"):
+    """Of (blocks,) or (blocks, seeds)."""
+    scores = np.reshape(scores, (len(scores), -1))
+    blocks = np.repeat(np.arange(len(scores)), scores.shape[1])
+    seeds = np.arange(scores.size)
+    return Curve(identity, metric, scores.reshape(-1, 1), seeds, blocks, blocks < 0, [])
+
+
+def results_of(scores, **config):
+    return SimpleNamespace(
+        curves={identity: curve(each, identity) for identity, each in scores.items()},
+        config=config,
+        confidence=0.95,
+        has_papers_design=True,
+        not_learned=lambda each: each.not_learned(500),
+    )
+
+
+def named(conditions, score=lambda name: SPREAD):
+    scores = {Identity("e", "p", "c", named=name): score(name) for name in conditions}
+    return results_of(
+        scores | {Identity("e", "scratch"): SPREAD}, conditions=conditions, gvf_direction="forward"
+    )
+
+
+def conditions_in(path):
+    return bundles(yaml.safe_load((ROOT / path).read_text())["conditions"])
+
+
+@pytest.mark.parametrize(
+    ("path", "levels"),
+    [
+        ("workflow/presets/data_or_question.yaml", {"policy": 4, "behaviour": 3}),
+        ("workflow/presets/backward.yaml", {"policy": 3, "gvf_direction": 2}),
+        (
+            "examples/follow_up.yaml",
+            {"cumulant with policy with gvf_discounts with objective": 3, "transfer": 3},
+        ),
+    ],
+)
+def test_the_crossed_settings_of_named_conditions_are_found(path, levels, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    conditions = conditions_in(path)
+    assert [each.levels for each in crossings(named(conditions))] == [levels]
+    conditions.popitem()
+    assert not list(crossings(named(conditions)))
+
+
+def test_variance_goes_to_the_setting_that_causes_it():
+    conditions = conditions_in("workflow/presets/data_or_question.yaml")
+    found = variance(named(conditions, lambda name: SPREAD + 100 * name.endswith("_sticky")))
+    assert dict(found.select("source", "share").rows()) == pytest.approx(
+        {"policy": 0, "behaviour": 1, "interaction": 0, "encoders and seeds": 0}, abs=1e-3
+    )
+    assert found["deviation"][1] == pytest.approx(np.std([0, 100, 0]), rel=1e-3)
+
+
+def test_a_sweep_is_crossed_with_the_policies():
+    scores = {
+        Identity("e", policy, "c", None, None, "epsilon", value): SPREAD + 9 * (value == "0.1")
+        for value, policy in product(["0.1", "0.2"], POLICIES)
+    }
+    assert variance(results_of(scores)).sort("share")["source"][-1] == "epsilon"
+
+
+def test_the_shares_are_unbiased_and_their_intervals_cover_the_truth():
+    rng = np.random.default_rng(0)
+    means = np.c_[[-1, 0, 1]] + 0.5 * np.outer([1, -1, 0], [1, -1, 1, -1])
+    truth = np.array([2 / 3, 0, 1 / 6, 1])
+    samples = means.reshape(12, 1, 1) + rng.normal(size=(12, 2000, 10))
+    np.testing.assert_allclose(components(samples, [3, 4]).mean(1), truth, atol=0.015)
+    _, low, high = np.stack([shares(samples[:, n], [3, 4], 0.9) for n in range(150)], axis=1)
+    covered = (low <= truth / truth.sum()) & (truth / truth.sum() <= high)
+    assert covered.mean(0).min() > 0.85
+
+
+@pytest.mark.parametrize(("metric", "sign"), [("steps", 1), ("return", -1)])
+def test_luck_counts_every_way_to_take_one_encoder_each(metric, sign):
+    costs = np.random.default_rng(0).normal(size=(3, 6))
+    winners = [np.argmin(each) for each in product(*costs)]
+    chance, low, high = named_best([curve(sign * each, metric=metric) for each in costs], 0.95)
+    np.testing.assert_allclose(chance, np.bincount(winners) / 6**3)
+    assert all((low < chance) & (chance < high))
+    assert named_best([curve([1, 1])] * 3, 0.95)[0] == pytest.approx([1 / 3] * 3)
+
+
+def test_luck_leaves_out_the_noise_that_more_seeds_remove():
+    rng, blocks = np.random.default_rng(0), 60
+
+    def policy(mean):
+        return curve(rng.normal(mean, 1, (blocks, 1)) + rng.normal(0, 2, (blocks, 2)))
+
+    chances = [named_best([policy(0), policy(1)], 0.5)[0][0] for _ in range(8)]
+    with_all, with_two = (stats.norm.cdf((2 + 8 / seeds) ** -0.5) for seeds in (2 * blocks, 2))
+    assert np.mean(chances) == pytest.approx(with_all, abs=(with_all - with_two) / 2)
+
+
+def test_a_variant_is_judged_unless_its_baselines_do_not_learn():
+    conditions = [*product(POLICIES, CUMULANTS), *product(BASELINES, [None])]
+    plain = [Identity(environment, *each) for environment in ALL for each in conditions]
+    scores = {each: 100 + SPREAD - 30 * (each.policy == "random") for each in plain}
+    for each in plain:
+        stuck = (each.environment, each.policy) == ("mountain_car", "untrained")
+        raw = 100 + SPREAD + 30 * (each.policy == "random") + 900 * stuck
+        scores[each._replace(swept_setting="centring", swept_value="false")] = raw
+        if each.environment == "acrobot":
+            scores[each._replace(swept_setting="tasks.acrobot.dense", swept_value="[8]")] = raw
+    table = variant_claims(results_of(scores))
+    assert dict(table.filter(claim="A4").select("variant", "verdict").rows()) == {
+        "unswept": "reproduced",
+        "centring=false": "not reproduced",
+        "tasks.acrobot.dense=[8]": "reproduced",
+    }
+    blocked = table.filter(verdict="untested")
+    assert set(blocked["variant"]) == {"centring=false"}
+    assert set(table["claim"]) - set(blocked["claim"]) == {"A3", "A4", "A8"}
+    assert "10 of 10 untrained runs on Mountain Car did not learn" in blocked["why"][0]
