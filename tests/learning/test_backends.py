@@ -1,4 +1,4 @@
-"""The compiled back end, held to PyTorch's autograd."""
+"""The compiled back end, held to PyTorch's autograd, which runs on a GPU where there is one."""
 
 import os
 import platform
@@ -22,7 +22,7 @@ from gvflab.learners.modules import Network
 from gvflab.learners.optimisers import optimiser_of
 from gvflab.learners.torch_backend import TorchBackend
 
-BACKENDS = [CompiledBackend(), TorchBackend()]
+BACKENDS = [CompiledBackend(), TorchBackend("cuda" if torch.cuda.is_available() else "cpu")]
 GAMMAS = (0, 0.5, 0.75, 0.8, 0.9, 0.99)
 DOOR_KEY = ((8, 8, 16), (2, 1, 32), (2, 1, 32))
 ROUNDING = 1e-7
@@ -253,7 +253,7 @@ def test_a_soft_target_follows_a_modules_buffers():
     def encoder(shape):
         return torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))
 
-    backend, rng = TorchBackend(), np.random.default_rng(0)
+    backend, rng = BACKENDS[1], np.random.default_rng(0)
     architecture = Architecture((2,), head=(1,), custom=encoder)
     problem = Problem(architecture, learning(batch_size=2), Questions((0.5,)))
     learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
