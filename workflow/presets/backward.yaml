@@ -1,4 +1,6 @@
 # Do predecessors make good auxiliary tasks? A backward GVF sums the cumulants that came before.
+# The measure is each backward condition's contrast with its forward one, in contrasts.parquet.
+# The forward ones and the baselines are the default study's own runs.
 studies: [auxiliary]
 policies: []
 conditions:
