@@ -103,7 +103,7 @@ class Sweep:
         plain = np.median(plinko.scores(self.summary, "td_pf", self.default, "successor_distance"))
         why = f"Ψ is {np.median(psi):.0%} from the reweighted successor matrix"
         why += f" ({plain:.0%} from the plain one) where M is {np.median(M):.0%} from its own"
-        why += f", and TD-PF's error differs by {alike.gap:+.0%}"
+        why += f", and TD-PF's error differs by {alike.gap:+.1%}"
         held = [near.outcome, alike.outcome].count("holds")
         verdict = (rules.NOT_REPRODUCED, rules.PARTLY, rules.REPRODUCED)[held]
         if "open" in (near.outcome, alike.outcome):

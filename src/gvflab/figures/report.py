@@ -98,7 +98,7 @@ def verdicts(judged: pl.DataFrame) -> Section:
             for each in row["readings"]
             if each["effect"] is not None
         ]
-        text = " ".join([f"The effect is the {row['measure']}.", *readings, row["rule"]])
+        text = " ".join([f"Effect: {row['measure']}.", *readings, row["rule"]])
         table = frame(row["details"]).rename(
             {"improvement": "P(better)", "p_value": "p"}, strict=False
         )
