@@ -3,12 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from studies import ROOT
 
 from gvflab.analysis import health
 from gvflab.analysis.results import Results
-from gvflab.built.saved import results_of as saved
-from gvflab.store import snapshots
 from gvflab.store.files import encode
 
 LEARNING = np.tile([90, 50, 20, *[8] * 7], (10, 1))
@@ -83,10 +80,3 @@ def test_one_teacher_in_ten_may_fail():
 )
 def test_only_a_clear_winner_at_the_edge_counts_against_the_grid(sweep, beyond):
     assert len(failures(sweep=sweep)) == beyond
-
-
-def test_the_agent_with_hard_copies_was_not_healthy():
-    results = saved(snapshots.load(ROOT / "snapshots/reference"))
-    found = {(c.environment, c.finding) for c in health.checks(results) if not c.passed}
-    assert ("door_key", "4 of 12 teachers solved the task, counting those of tuning") in found
-    assert ("empty", "23 of 30 untrained runs ended having learned") in found

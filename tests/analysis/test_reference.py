@@ -1,7 +1,9 @@
-"""The snapshot that ships. It also stands for every snapshot of format 1 that users have stored."""
+"""The snapshot that ships."""
 
+import pytest
 from studies import ROOT
 
+from gvflab.analysis import health
 from gvflab.analysis.claims import claims
 from gvflab.built.saved import results_of
 from gvflab.plan.outputs import Plan
@@ -11,18 +13,34 @@ from gvflab.store import snapshots
 FOLDER = ROOT / "snapshots/reference"
 
 
-def test_it_opens_and_what_it_lacks_is_untested():
-    results = results_of(snapshots.load(FOLDER))
-    verdicts = dict(claims(results).select("claim", "verdict").rows())
+@pytest.fixture(scope="module")
+def results():
+    return results_of(snapshots.load(FOLDER))
+
+
+def test_every_claim_is_tested_on_30_seeds(results):
+    verdicts = claims(results)["verdict"]
     assert len(verdicts) == 15
-    assert [claim for claim in verdicts if verdicts[claim] == "untested"] == ["P1", "P4"]
+    assert "untested" not in verdicts
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 
-def test_it_has_every_curve_of_its_config():
+def test_the_findings_give_its_verdicts(results):
+    rows = (ROOT / "docs/findings.md").read_text().splitlines()
+    for claim, verdict in claims(results).select("claim", "verdict").rows():
+        (row,) = (each for each in rows if each.startswith(f"| {claim}: "))
+        assert row.split(" | ")[1] == verdict
+
+
+def test_its_agent_is_healthy_everywhere(results):
+    checks = health.checks(results)
+    assert len({each.environment for each in checks}) == 4
+    assert [each.finding for each in checks if not each.passed] == []
+
+
+def test_it_has_every_curve_of_its_config(results):
     plan = Plan(read_config([FOLDER / snapshots.CONFIG]))
-    planned = [each.identity for each in plan.experiments]
-    assert list(results_of(snapshots.load(FOLDER)).curves) == planned
+    assert list(results.curves) == [each.identity for each in plan.experiments]
 
 
 def test_it_is_small():

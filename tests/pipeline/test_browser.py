@@ -137,11 +137,11 @@ def test_a_single_run_opens_its_own_seed_and_encoder(visit, reference):
     for seed in 7, 22:
         page.mouse.move(*(point := clear_point(runs, seed)))
         assert re.search(
-            rf"scratch\s+seed\s+{seed}\s+encoder\s+{seed // 3}\s+Episode\s+\d+ to \d+\s+value",
+            rf"scratch\s+seed\s+{seed}\s+encoder\s+{seed // 2}\s+Episode\s+\d+ to \d+\s+value",
             page.locator("#tip").inner_text(),
         )
         assert re.findall(r"run/mountain_car.scratch.(\d+)-", opened_by(page, point)) == [
-            str(seed // 3)
+            str(seed // 2)
         ]
 
 
