@@ -43,8 +43,7 @@ def step_sizes(results: Results) -> Section | None:
         "that a better one may lie beyond. A triangle marks a step size that was stopped once it "
         "could no longer win: its score is worse than shown.",
         [
-            f"Of {len(at)} choices of a {phase.replace(' ', '-')} step size, {sum(at)} lie at the "
-            "edge."
+            f"Choices of a {phase.replace(' ', '-')} step size at the edge: {sum(at)} of {len(at)}."
             for phase, at in edges
             if at
         ],
