@@ -1,4 +1,4 @@
-"""The snapshot that ships."""
+"""The reference snapshot, and the others that ship."""
 
 import pytest
 from studies import ROOT
@@ -21,7 +21,7 @@ def results():
 def test_every_claim_is_tested_on_30_seeds(results):
     verdicts = claims(results)["verdict"]
     assert len(verdicts) == 15
-    assert "untested" not in verdicts
+    assert "untested" not in set(verdicts)
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 
@@ -43,5 +43,8 @@ def test_it_has_every_curve_of_its_config(results):
     assert list(results.curves) == [each.identity for each in plan.experiments]
 
 
-def test_it_is_small():
-    assert sum(path.stat().st_size for path in FOLDER.rglob("*")) < 15e6
+@pytest.mark.parametrize(("name", "most"), [("reference", 15e6), ("backward", 5e6)])
+def test_each_snapshot_opens_and_is_small(name, most):
+    folder = FOLDER.with_name(name)
+    assert results_of(snapshots.load(folder)).curves
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < most
