@@ -8,6 +8,7 @@ from scipy import stats
 
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
+from gvflab.analysis.statistics import bootstrap_interval
 from gvflab.arrays import Array
 
 RESAMPLES = 2000
@@ -52,8 +53,7 @@ def interquartile_mean(scores: Array, confidence: float) -> dict[str, float | No
 
     low = high = None
     if len(scores) > 1:
-        options = {"n_resamples": RESAMPLES, "confidence_level": confidence, "method": "percentile"}
-        low, high = stats.bootstrap(list(scores.T), iqm, **options, rng=0).confidence_interval
+        low, high = bootstrap_interval(list(scores.T), iqm, confidence, n_resamples=RESAMPLES)
     return {"iqm": float(iqm(*scores.T)), "low": low, "high": high}
 
 

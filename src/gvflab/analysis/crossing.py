@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import stats
 
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
+from gvflab.analysis.statistics import bootstrap_interval
 from gvflab.arrays import Array
 from gvflab.identity import Identity, compact
 
@@ -103,8 +103,7 @@ def shares(scores: Array, levels: Sequence[int], confidence: float) -> tuple[Arr
     def resampled(*cells: Array, axis: int) -> Array:
         return as_shares(components(np.stack(cells), levels, found[-1]))
 
-    options = {"n_resamples": RESAMPLES, "confidence_level": confidence, "method": "percentile"}
-    low, high = stats.bootstrap(list(widened), resampled, **options, rng=0).confidence_interval
+    low, high = bootstrap_interval(list(widened), resampled, confidence, n_resamples=RESAMPLES)
     return as_shares(found), low, high
 
 

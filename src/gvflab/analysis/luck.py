@@ -6,11 +6,10 @@ from math import sqrt
 
 import numpy as np
 import polars as pl
-from scipy import stats
 
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.analysis.statistics import between_share
+from gvflab.analysis.statistics import between_share, bootstrap_interval
 from gvflab.arrays import Array
 
 RESAMPLES = 1000
@@ -58,8 +57,7 @@ def named_best(curves: Sequence[Curve], confidence: float) -> tuple[Array, Array
         return np.asarray(best / best.sum(0))  # Ties of three or more leave some over.
 
     costs = [curve.block_costs for curve in curves]
-    options = {"n_resamples": RESAMPLES, "confidence_level": confidence, "method": "percentile"}
-    low, high = stats.bootstrap(costs, chances, **options, batch=50, rng=0).confidence_interval
+    low, high = bootstrap_interval(costs, chances, confidence, n_resamples=RESAMPLES, batch=50)
     return chances(*costs), low, high
 
 

@@ -1,7 +1,9 @@
 """Intervals and tests. A sample has one value for each independent unit: a block, or a seed."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -76,6 +78,16 @@ def mean_difference(x: Array, y: Array, confidence: float) -> dict[str, float | 
         reach = float(stats.t.ppf((1 + confidence) / 2, freedom) * sqrt(a + b))
         low, high = difference - reach, difference + reach
     return {"mean_difference": difference, "mean_low": low, "mean_high": high}
+
+
+def bootstrap_interval(
+    samples: Sequence[Array], statistic: Callable[..., Array], confidence: float, **options: int
+) -> tuple[Any, Any]:
+    """A seeded percentile interval. Each sample is resampled alone; `options` are SciPy's."""
+    low, high = stats.bootstrap(
+        samples, statistic, confidence_level=confidence, method="percentile", rng=0, **options
+    ).confidence_interval
+    return low, high
 
 
 def between_share(scores: Array, blocks: Array) -> float | None:

@@ -2,7 +2,7 @@
 
 from itertools import cycle
 
-from gvflab.analysis.auxiliary_claims import SAYS, environments_of
+from gvflab.analysis.auxiliary_claims import SAME_WITHIN, SAYS, environments_of
 from gvflab.analysis.results import Results
 from gvflab.analysis.variants import variant_claims
 from gvflab.analysis.variants import variants as curves_of
@@ -36,7 +36,7 @@ def variants(results: Results) -> Section | None:
             rows.append({"curve": curve, "condition": variant, "label": variant, "tip": tip} | ends)
         if rows:
             axis, mark = (
-                ("Gap, as a share of the score", 0.2)
+                ("Gap, as a share of the score", SAME_WITHIN)
                 if claim == "A3"
                 else ("Probability of improvement", 0.5)
             )
