@@ -1,5 +1,6 @@
 # Is it the data or the question? Three behaviours, crossed with the four target policies.
 # Every encoder gets the same number of steps, and action-value heads.
+# The measure is the share of the score's variance that each of the two has, in variance.parquet.
 studies: [auxiliary]
 environments: [mountain_car, door_key]
 policies: []

@@ -1,4 +1,6 @@
 # Do the results survive our own choices? The same encoders, with the main task learned otherwise.
+# The measure is each claim's verdict and effect under each variant, in variant_claims.parquet.
+# The encoders and the unswept runs are the default study's own.
 studies: [auxiliary]
 controls: []
 sweep:
