@@ -46,6 +46,14 @@ def test_snakemakes_report_shows_the_figures(study):
     assert '"filename": "fig2.html"' in (study.folder / "report.html").read_text()
 
 
+def test_why_names_a_few_differences_and_counts_the_rest(study):
+    said = study.gvflab("why", FIG2, "--config", "confidence=0.9")
+    assert "fig2: config.confidence: 0.95 -> 0.9\n" in said
+    labels = "labels={random: A, main_task: B, scratch: C, untrained: D, empty: E}"
+    said = study.gvflab("why", FIG2, "--config", labels)
+    assert re.search(r"fig2: (config.labels.\w+: null -> ...; ){3}and 2 more differences\n", said)
+
+
 def test_why_takes_repeated_options_as_snakemake_does(study):
     options = ["--config", "epsilon=0.2", "--config", "seeds=2"]
     assert study.would_run(*options) == {"table/curves", "figure/fig2"}

@@ -13,6 +13,8 @@ from gvflab.store.freshness import NEW, Survey
 from gvflab.store.manifest import Manifest, links
 from gvflab.store.recipe import Recipe
 
+NAMED_DIFFERENCES = 3
+
 
 class Why:
     def __init__(self, wanted: Sequence[Recipe]) -> None:
@@ -65,12 +67,15 @@ class Why:
         )
         explanations = [list(_differences(each, recipe)) for each in newest_first]
         shortest = min(explanations, key=len)
+        if (more := len(shortest) - NAMED_DIFFERENCES) > 1:
+            shortest[NAMED_DIFFERENCES:] = [f"and {more} more differences"]
         return "; ".join(shortest) or "the code that it imports changed"
 
 
 def _differences(earlier: Manifest, recipe: Recipe) -> Iterator[str]:
     for name, change in changed_settings(earlier["settings"], recipe.settings).items():
-        yield f"{name} changed" if name == "curves" else f"{name}: {change}"
+        if name != "command":  # A page's command follows from its settings.
+            yield f"{name} changed" if name == "curves" else f"{name}: {change}"
     for module in earlier["code"].keys() & recipe.code.keys():
         if earlier["code"][module] != recipe.code[module]:
             yield f"{recipe.user_files.get(module) or own_path(module)} changed"
