@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from studies import FIG2, ROOT, TRAINING, Study, corrupt
 
 from gvflab.figures.embedded import payload
@@ -107,6 +109,22 @@ def test_a_snapshot_stands_alone(study, tmp_path):
     )
     corrupt(newcomer.folder / "snapshots/first/tables/curves.parquet")
     assert "curves.parquet was changed" in newcomer.gvflab("audit", figure, ok=False)
+
+
+def test_a_snapshot_has_the_stores_rows_but_for_what_is_left_out(study):
+    study.snakemake("results/tables/training.parquet", "results/tables/plinko_trials.parquet")
+    study.gvflab("snapshot", "whole")
+    whole = snapshots.load(study.folder / "snapshots/whole").tables
+    for name in "training", "plinko_trials":
+        built = pl.read_parquet(study.folder / f"results/tables/{name}.parquet")
+        assert_frame_equal(pl.read_parquet(whole[name]), built, check_exact=True)
+    study.gvflab("snapshot", "lean", "--without", "training", "--without", "predecessor")
+    lean = snapshots.load(study.folder / "snapshots/lean").tables
+    assert lean["curves"] == whole["curves"]
+    assert not {"training", "plinko_trials"} & lean.keys()
+    assert "training.html" not in study.gvflab("redraw", "lean")
+    study.gvflab("snapshot", "whole", "--extend", "--without", "training")
+    assert snapshots.load(study.folder / "snapshots/whole").tables == whole
 
 
 def test_a_snapshot_can_be_extended_from_a_store_that_lacks_its_runs(study, small, tmp_path):

@@ -49,6 +49,10 @@ class PrintFormat(StrEnum):
     png, svg, pdf = "png", "svg", "pdf"
 
 
+class Part(StrEnum):
+    auxiliary, predecessor, training = "auxiliary", "predecessor", "training"
+
+
 def _print(lines: Iterable[object]) -> None:
     for line in lines:
         console.print(str(line))
@@ -135,6 +139,9 @@ def snapshot(
     name: str,
     replace: Annotated[bool, typer.Option(help="Overwrite a snapshot of this name.")] = False,
     extend: Annotated[bool, typer.Option(help="Add to a snapshot of this name.")] = False,
+    without: Annotated[
+        list[Part] | None, typer.Option(help="Leave out a study, or the training histories.")
+    ] = None,
     configfile: Files = None,
     config: Overrides = None,
     directory: Folder = None,
@@ -144,7 +151,7 @@ def snapshot(
 
     _enter(directory)
     with _record(configfile, config) as record:
-        _print([snapshot(record, name, replace, extend)])
+        _print([snapshot(record, name, replace, extend, set(without or ()))])
 
 
 @app.command()

@@ -4,21 +4,22 @@ import polars as pl
 
 from gvflab.analysis.results import Results
 from gvflab.built.record import Record
-from gvflab.built.saved import inferred, results_of
+from gvflab.built.saved import compacted, inferred, results_of
 from gvflab.catalogue import DRAWN_FROM, GATHERED
 from gvflab.errors import UserError
 from gvflab.store import files, snapshots
 
 
-def snapshot(record: Record, name: str, replace: bool, extend: bool) -> str:
-    folder, results = snapshots.folder_for(name, replace or extend), record.results(DRAWN_FROM)
+def snapshot(record: Record, name: str, replace: bool, extend: bool, without: set[str]) -> str:
+    """`without` names the tables and the studies not to take from the store."""
+    taken = [table for table in DRAWN_FROM if without.isdisjoint({table, GATHERED[table].study})]
+    folder, results = snapshots.folder_for(name, replace or extend), record.results(taken)
     if extend:
         results = _extended(results_of(snapshots.load(name)), results, record)
     if not results.tables:
         raise UserError("The store holds no finished curve of this config. Run snakemake first.")
-    snapshots.save(
-        folder, {**results.tables, **inferred(results)}, results.config, results.manifests
-    )
+    tables = {table: compacted(data) for table, data in results.tables.items()}
+    snapshots.save(folder, tables | inferred(results), results.config, results.manifests)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     curves = f"{len(results.curves)} of the config's {len(record.curves)} curves"
     return f"Saved {folder} ({size / 1e6:.1f} MB): {curves}; tables {', '.join(results.tables)}."
