@@ -4,6 +4,7 @@
 studies: [auxiliary]
 environments: [mountain_car, door_key]
 policies: []
+seeds: 20  # Ten encoders, since pre-training is most of the cost.
 conditions:
   random_from_random: {policy: random, behaviour: random, cumulant: difference}
   sticky_from_random: {policy: sticky, behaviour: random, cumulant: difference}
@@ -19,4 +20,4 @@ conditions:
   greedy_from_main_task: {policy: greedy, behaviour: main_task, cumulant: difference}
 tasks:
   mountain_car: {pretrain_steps: 200000}
-  door_key: {pretrain_steps: 200000}
+  door_key: {pretrain_steps: 200000, episodes: 1000}  # The default study's curves are flat by then.

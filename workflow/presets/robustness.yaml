@@ -3,6 +3,7 @@
 # The encoders and the unswept runs are the default study's own.
 studies: [auxiliary]
 controls: []
+seeds: 20  # On its first ten encoders, to save time. Leave this out for all 15.
 sweep:
   centring: [false]
   # Near what public code for such studies uses.
