@@ -174,6 +174,12 @@ def test_status_of_a_finished_build(small):
     assert "The agent is not healthy on mountain_car, empty." in said
 
 
+def test_status_notes_a_constant_encoder_apart_from_the_agents_health(study):
+    rewrite(study, "encoder", "empty.random.observation.0", lambda m: m["facts"].update(constant=1))
+    said = study.gvflab("status")
+    assert "A note on empty: Encoders with constant features: random/observation 1 of 2." in said
+
+
 def test_compare(whole):
     whole = Study(whole.folder)
     whole.env["COLUMNS"] = "60"

@@ -67,13 +67,12 @@ class Status:
             list(record.store.readable(sorted(finished))),
         )
         checks = list(health.checks(results))
-        found = [(c.environment, f"{c.finding}.") for c in checks if not c.passed]
+        yield from (f"Unhealthy on {c.environment}: {c.finding}." for c in checks if not c.passed)
         for name in record.config["tasks"]:
             own = (
                 m for m in manifests if m["settings"].get("identity", {}).get("environment") == name
             )
-            found += [(name, fault) for fault in health.faults(own)]
-        yield from (f"Unhealthy on {environment}: {finding}" for environment, finding in found)
+            yield from (f"A note on {name}: {fault}" for fault in health.faults(own))
         if results.curves:
             yield health.summary(results, checks) + " That is from the runs so far." * bool(
                 self.left
