@@ -1,6 +1,6 @@
 """The auxiliary-task paper's claims, judged again at each point of the sweeps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -26,19 +26,30 @@ def variants(results: Results) -> dict[str, dict[Identity, Curve]]:
     return found if len(found) > 1 and results.has_papers_design else {}
 
 
+def failures(results: Results, curves: Iterable[Curve]) -> str | None:
+    """A clause about the baselines among these that did not learn."""
+    name = Names(results.config).name
+    found = [
+        f"{results.not_learned(curve)} of {len(curve.seeds)} {curve.identity.policy} runs on "
+        + name(curve.identity.environment)
+        for curve in curves
+        if curve.identity.is_baseline and not health.learns(results, curve)
+    ]
+    return f"{listed(found)} did not learn" if found else None
+
+
+def behind(claim: str, curves: dict[Identity, Curve]) -> list[Curve]:
+    """Those of its environments."""
+    places = auxiliary_claims.environments_of(claim)
+    return [curve for each, curve in curves.items() if each.environment in places]
+
+
 def judged(results: Results, curves: dict[Identity, Curve]) -> Iterator[Claim]:
     """A claim is not judged if a baseline did not learn in one of its environments."""
-    name = Names(results.config).name
-    failed = [c for each, c in curves.items() if each.is_baseline and not health.learns(results, c)]
     for claim in auxiliary_claims.claims(curves):
-        failures = [
-            f"{results.not_learned(curve)} of {len(curve.seeds)} {curve.identity.policy} runs on "
-            + name(curve.identity.environment)
-            for curve in failed
-            if curve.identity.environment in auxiliary_claims.environments_of(claim.name)
-        ]
-        why = f"it is not judged, because {listed(failures)} did not learn" if failures else None
-        yield claim._replace(readings=[Reading(None, UNTESTED, why)]) if why else claim
+        failed = failures(results, behind(claim.name, curves))
+        unjudged = Reading(None, UNTESTED, f"it is not judged, because {failed}")
+        yield claim._replace(readings=[unjudged]) if failed else claim
 
 
 def variant_claims(results: Results) -> pl.DataFrame:

@@ -42,9 +42,11 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
         are_the_papers(results, curves),
         (results.manifests[c.artifacts[0]] for c in curves),
     )
-    if any(run["settings"].get("feature_norm") for run in runs):
+    norms = [run["settings"]["feature_norm"] for run in runs if "feature_norm" in run["settings"]]
+    if any(norms):
         ours = ", which is our choice and not the paper's" * papers
-        lines.append(f"Frozen features are centred and scaled{ours}.")
+        but = ", except where centring is false" * (not all(norms))
+        lines.append(f"Frozen features are centred and scaled{ours}{but}.")
     short = {f"{seeds} of {PAPER_SEEDS} seeds": seeds < PAPER_SEEDS}
     for name in {curve.identity.environment for curve in curves} if papers else ():
         task, (pretraining, main_task) = (

@@ -7,7 +7,7 @@ import altair as alt
 
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import Style, by_condition, shown
-from gvflab.identity import Identity
+from gvflab.identity import AND, Identity
 
 ROW_HEIGHT = 22
 
@@ -57,7 +57,10 @@ def intervals(
 ) -> None:
     """Add a panel with a line for each row's `label`: its `value`, between `low` and `high`."""
     base, data = _base(section, rows)
-    base = base.encode(y=alt.Y("label:N", title=None, sort=None).axis(labelLimit=150))
+    a_line_each = f"split(datum.label, '{AND}')"
+    base = base.encode(
+        y=alt.Y("label:N", title=None, sort=None).axis(labelLimit=150, labelExpr=a_line_each)
+    )
     x = alt.X("value:Q", title=axis).scale(nice=False, padding=10, **scale).axis(tickCount=5)
     # Ticks stand taller than the dot, so that it hides no interval, however short.
     known = base.transform_filter("isValid(datum.low)")
@@ -67,7 +70,8 @@ def intervals(
         *(known.mark_tick(size=14, thickness=1.5).encode(x=f"{end}:Q") for end in ("low", "high")),
         base.mark_circle(size=35).encode(x=x),
     )
-    section.panels.append(Panel(title, chart, data, notes, height=ROW_HEIGHT * len(rows)))
+    lines = max((row["label"].count(AND) for row in rows), default=0) + 1
+    section.panels.append(Panel(title, chart, data, notes, height=ROW_HEIGHT * lines * len(rows)))
 
 
 def with_interval(value: float, low: float | None, high: float | None) -> str:

@@ -1,46 +1,69 @@
 """The effect and the verdict of each auxiliary-task claim, at each point of the sweeps."""
 
+import json
+from collections.abc import Iterable
 from itertools import cycle
 
-from gvflab.analysis.auxiliary_claims import SAME_WITHIN, SAYS, environments_of
+from gvflab.analysis.auxiliary_claims import SAME_WITHIN, SAYS
 from gvflab.analysis.results import Results
-from gvflab.analysis.variants import variant_claims
+from gvflab.analysis.variants import UNSWEPT, behind, failures, variant_claims
 from gvflab.analysis.variants import variants as curves_of
+from gvflab.figures import context
 from gvflab.figures.points import intervals, with_interval
 from gvflab.figures.section import Fold, Key, Section
 from gvflab.figures.style import DASHES, OF_NAMED
+from gvflab.identity import AND, Identity, compact
 
 
 def variants(results: Results) -> Section | None:
     table, curves = variant_claims(results), curves_of(results)
     if table["effect"].is_null().all():
         return None
+    labels = _labels(results.curves)
     section = Section(
         "Do the verdicts survive other settings?",
         "Each auxiliary-task claim, judged by the same rule at each point of the sweeps. The "
         "effect is that of its least favourable reading. A claim is not judged where a baseline of "
         "that point did not learn.",
-        legend=[Key(*pair, DASHES[0]) for pair in zip(curves, cycle(OF_NAMED))],
+        context.subtitle(results, [curve for some in curves.values() for curve in some.values()]),
+        legend=[Key(labels[each], hue, DASHES[0]) for each, hue in zip(curves, cycle(OF_NAMED))],
     )
-    for (claim,), judged in table.group_by("claim", maintain_order=True):
-        rows, notes = [], []
+    for variant, some in curves.items():
+        if failed := failures(results, some.values()):
+            section.subtitle.append(
+                f"With {labels[variant]}, {failed}, and "
+                "claims about those environments are not judged."
+            )
+    for (claim,), judged in table.drop_nulls("effect").group_by("claim", maintain_order=True):
+        rows = []
         for row in judged.iter_rows(named=True):
-            variant, curve = row["variant"], f"{claim}/{row['variant']}"
-            if row["effect"] is None:
-                notes.append(f"{variant}: {row['why']}")
-                continue
-            own = (c for e, c in curves[variant].items() if e.environment in environments_of(claim))
+            curve, label = f"{claim}/{row['variant']}", labels[row["variant"]]
+            own = behind(claim, curves[row["variant"]])
             section.curves[curve] = [key for each in own for key in each.artifacts]
             ends = {"value": row["effect"], "low": row["low"], "high": row["high"]}
             tip = {"effect": with_interval(*ends.values()), "verdict": row["verdict"]}
-            rows.append({"curve": curve, "condition": variant, "label": variant, "tip": tip} | ends)
-        if rows:
-            axis, mark = (
-                ("Gap, as a share of the score", SAME_WITHIN)
-                if claim == "A3"
-                else ("Probability of improvement", 0.5)
-            )
-            intervals(section, claim, rows, axis, [f"{SAYS[claim]}.", *notes], mark)
+            rows.append({"curve": curve, "condition": label, "label": label, "tip": tip} | ends)
+        notes = [f"{SAYS[claim]}."]
+        if claim == "A3":
+            intervals(section, claim, rows, "Gap, as a share of the score", notes, SAME_WITHIN)
+        else:
+            intervals(section, claim, rows, "Probability of improvement", notes, 0.5, domain=[0, 1])
     section.tables["The verdicts"] = table.pivot("variant", index="claim", values="verdict")
     section.folded.append(Fold("Why", table.select("claim", "variant", "verdict", "why")))
     return section
+
+
+def _labels(curves: Iterable[Identity]) -> dict[str, str]:
+    """By variant. A mapping is shown as its own settings, unless two labels would then be alike."""
+    labels = {UNSWEPT: UNSWEPT}
+    for each in curves:
+        if each.swept:
+            parts = {}
+            for setting, text in each.swept_values.items():
+                value = json.loads(text)
+                parts |= value if value and isinstance(value, dict) else {setting: value}
+            labels[each.swept] = AND.join(
+                f"{name}={value if isinstance(value, str) else compact(value)}"
+                for name, value in parts.items()
+            )
+    return labels if len(set(labels.values())) == len(labels) else {name: name for name in labels}
