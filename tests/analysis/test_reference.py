@@ -6,11 +6,13 @@ from studies import ROOT
 from gvflab.analysis import health
 from gvflab.analysis.claims import claims
 from gvflab.built.saved import results_of
+from gvflab.figures.drawing import sections
 from gvflab.plan.outputs import Plan
 from gvflab.plan.reading import read_config
 from gvflab.store import snapshots
 
 FOLDER = ROOT / "snapshots/reference"
+STUDIES = ["backward", "robustness"]
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +40,29 @@ def test_its_agent_is_healthy_everywhere(results):
     assert [each.finding for each in checks if not each.passed] == []
 
 
-def test_it_has_every_curve_of_its_config(results):
-    plan = Plan(read_config([FOLDER / snapshots.CONFIG]))
-    assert list(results.curves) == [each.identity for each in plan.experiments]
-
-
-@pytest.mark.parametrize(("name", "most"), [("reference", 15e6), ("backward", 5e6)])
-def test_each_snapshot_opens_and_is_small(name, most):
+@pytest.mark.parametrize("name", ["reference", *STUDIES])
+def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
     folder = FOLDER.with_name(name)
-    assert results_of(snapshots.load(folder)).curves
-    assert sum(path.stat().st_size for path in folder.rglob("*")) < most
+    curves = results_of(snapshots.load(folder)).curves
+    plan = Plan(read_config([folder / snapshots.CONFIG]))
+    assert list(curves) == [each.identity for each in plan.experiments]
+    assert min(len(curve.block_scores) for curve in curves.values()) >= 10
+    size = sum(path.stat().st_size for path in folder.rglob("*"))
+    assert size < (15e6 if name == "reference" else 5e6)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_studys_snapshot_is_of_its_preset(name):
+    preset = read_config([ROOT / f"workflow/presets/{name}.yaml"])
+    assert read_config([FOLDER.with_name(name) / snapshots.CONFIG]).resolved() == preset.resolved()
+
+
+def test_figures_of_variants_say_where_centring_is_off_and_why_a_claim_is_missing():
+    results = results_of(snapshots.load(FOLDER.with_name("robustness")))
+    (sweep,), (variants,) = (sections(name, results) for name in ("sweep", "variants"))
+    assert (
+        "Frozen features are centred and scaled, except where centring is false." in sweep.subtitle
+    )
+    assert "With target_period=128; optimiser=adam, 9 of 20 scratch runs on Empty" in " ".join(
+        variants.subtitle
+    )
