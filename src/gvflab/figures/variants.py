@@ -58,7 +58,7 @@ def _labels(curves: Iterable[Identity]) -> dict[str, str]:
     labels = {UNSWEPT: UNSWEPT}
     for each in curves:
         if each.swept:
-            parts = {}
+            parts: dict[str, object] = {}
             for setting, text in each.swept_values.items():
                 value = json.loads(text)
                 parts |= value if value and isinstance(value, dict) else {setting: value}
