@@ -12,7 +12,7 @@ from gvflab.plan.reading import read_config
 from gvflab.store import snapshots
 
 FOLDER = ROOT / "snapshots/reference"
-STUDIES = ["backward", "robustness"]
+STUDIES = ["data_or_question", "robustness", "backward"]
 
 
 @pytest.fixture(scope="module")
