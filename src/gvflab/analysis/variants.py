@@ -47,9 +47,11 @@ def behind(claim: str, curves: dict[Identity, Curve]) -> list[Curve]:
 def judged(results: Results, curves: dict[Identity, Curve]) -> Iterator[Claim]:
     """A claim is not judged if a baseline did not learn in one of its environments."""
     for claim in auxiliary_claims.claims(curves):
-        failed = failures(results, behind(claim.name, curves))
-        unjudged = Reading(None, UNTESTED, f"it is not judged, because {failed}")
-        yield claim._replace(readings=[unjudged]) if failed else claim
+        if failed := failures(results, behind(claim.name, curves)):
+            why = f"it is not judged, because {failed}"
+            yield claim._replace(readings=[Reading(None, UNTESTED, why)])
+        else:
+            yield claim
 
 
 def variant_claims(results: Results) -> pl.DataFrame:

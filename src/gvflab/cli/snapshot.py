@@ -1,13 +1,17 @@
 """`gvflab snapshot`: save every finished curve and table of a build."""
 
 import polars as pl
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from gvflab.analysis.results import Results
 from gvflab.built.record import Record
-from gvflab.built.saved import compacted, inferred, results_of
+from gvflab.built.saved import inferred, results_of
 from gvflab.catalogue import DRAWN_FROM, GATHERED
 from gvflab.errors import UserError
 from gvflab.store import files, snapshots
+
+ROWS_PER_GROUP = 500_000
 
 
 def snapshot(record: Record, name: str, replace: bool, extend: bool, without: set[str]) -> str:
@@ -18,7 +22,7 @@ def snapshot(record: Record, name: str, replace: bool, extend: bool, without: se
         results = _extended(results_of(snapshots.load(name)), results, record)
     if not results.tables:
         raise UserError("The store holds no finished curve of this config. Run snakemake first.")
-    tables = {table: compacted(data) for table, data in results.tables.items()}
+    tables = {table: _compacted(data) for table, data in results.tables.items()}
     snapshots.save(folder, tables | inferred(results), results.config, results.manifests)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     curves = f"{len(results.curves)} of the config's {len(record.curves)} curves"
@@ -40,3 +44,23 @@ def _extended(old: Results, new: Results, record: Record) -> Results:
             both = pl.concat([rows[each] for each in record.curves if each in rows], how="diagonal")
             tables[name] = files.encode(".parquet", both.to_arrow())
     return Results(tables, new.config, {**old.manifests, **new.manifests})
+
+
+def _compacted(table: bytes) -> bytes:
+    """The same rows in about half the bytes, since a snapshot goes into version control.
+
+    The store's tables have a row group for each curve, and a dictionary even for numbers. Numbers
+    compress better with their first bytes together, then their second, and so on.
+    """
+    source, sink = ParquetFile(pa.BufferReader(table)), pa.BufferOutputStream()
+    texts = [each.path for each in source.schema if each.physical_type == "BYTE_ARRAY"]
+    numbers = [
+        each.path for each in source.schema if each.physical_type not in ("BYTE_ARRAY", "BOOLEAN")
+    ]
+    encodings = {"use_dictionary": texts, "use_byte_stream_split": numbers}
+    with ParquetWriter(
+        sink, source.schema_arrow, compression="zstd", compression_level=19, **encodings
+    ) as writer:
+        for rows in source.iter_batches(ROWS_PER_GROUP):
+            writer.write_batch(rows)
+    return bytes(sink.getvalue())
