@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 from time import process_time
 
-from workloads import CONFIG, EPSILON, HEAD, RULE, Frozen, Workload
+from workloads import CONFIG, HEAD, RULE, STEP_SIZE, Frozen, Workload
 
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
 from gvflab.auxiliary.control import Task, q_learning
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.freezing import Centring, Encoded, Probe, probe_features
 from gvflab.auxiliary.freezing import Frozen as Encoder
-from gvflab.auxiliary.lessons import Auxiliary
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.random import Random
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
@@ -27,7 +27,7 @@ STEPS = 25_000
 """Speed depends on how sparse training has made the network, so this is well past the start."""
 
 
-agent_of = partial(Agent, BACKEND, learning=RULE, epsilon=EPSILON)
+agent_of = partial(Agent, BACKEND, learning=RULE, step_size=STEP_SIZE)
 
 
 def environment(work: Workload):
@@ -38,7 +38,7 @@ def environment(work: Workload):
 
 def _pretrain(work: Workload, steps: int, seed: int):
     world, policy = environment(work), Greedy if work.kind == "greedy" else Random
-    task = Auxiliary(policy, partial(NextObservation, crop=8), work.discounts)
+    task = AuxiliaryTask(policy, partial(NextObservation, crop=8), work.discounts)
     budget = Pretraining(work.step_limit, steps=steps)
     agent, rng = agent_of(work.encoder), stream("benchmark", seed)
     return pretrain(world, task, agent, budget, rng).learner

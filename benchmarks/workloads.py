@@ -11,10 +11,10 @@ from gvflab.auxiliary.freezing import Centring
 from gvflab.config.parsing import parse
 from gvflab.environments.tabulated import Table
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.learner import Learning
+from gvflab.specs.learning import Learning
 
 CONFIG, STEP_SIZE = parse({}), 5e-4
-RULE = Learning(STEP_SIZE, **CONFIG.learning)
+RULE = Learning(epsilon=CONFIG.epsilon, **CONFIG.learning)
 BATCH, CAPACITY, EPSILON, HEAD = (
     RULE.batch_size,
     RULE.replay_capacity,

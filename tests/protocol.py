@@ -5,9 +5,9 @@ from functools import partial
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.control import Task
 from gvflab.config.parsing import parse
-from gvflab.learners.learner import Learning
 from gvflab.predecessor import control, prediction
-from gvflab.stages.board import parameters_of
+from gvflab.specs.learning import Learning
+from gvflab.stages.predecessor.chain_setup import parameters_of
 
 CONFIG = parse({})
 steps_task = partial(Task, metric="steps")

@@ -31,7 +31,7 @@ def is_constant(array: Any) -> bool:
     return isinstance(array, np.ndarray) and array.base is None and not array.flags.writeable
 
 
-class Remembered(Generic[T]):
+class ArrayCache(Generic[T]):
     """A function that works a constant array out only once."""
 
     def __init__(self, function: Callable[[Array], T]) -> None:

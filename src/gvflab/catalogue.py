@@ -7,55 +7,55 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
-Curves = Callable[[Identity], object]
+Curves = Callable[[CurveId], object]
 AUXILIARY, PREDECESSOR = "auxiliary", "predecessor"
 PAPER_FIGURES = {"observation": 2, "difference": 3}
 """The number that the paper gives each cumulant's figure."""
 
 
-def _every(curve: Identity) -> bool:
+def _every(curve: CurveId) -> bool:
     return True
 
 
-def _unswept(curve: Identity) -> bool:
+def _unswept(curve: CurveId) -> bool:
     return not curve.swept_setting
 
 
-def _listed(curve: Identity) -> bool:
+def _listed(curve: CurveId) -> bool:
     return _unswept(curve) and not curve.named
 
 
-def _named_or_baseline(curve: Identity) -> bool:
+def _named_or_baseline(curve: CurveId) -> bool:
     return _unswept(curve) and bool(curve.named or curve.is_baseline)
 
 
-def _compared(curve: Identity) -> bool:
+def _compared(curve: CurveId) -> bool:
     return _unswept(curve) and not curve.control
 
 
-def _pretrained(curve: Identity) -> bool:
+def _pretrained(curve: CurveId) -> bool:
     return _unswept(curve) and curve.cumulant is not None
 
 
-def _rivals(curve: Identity) -> bool:
+def _rivals(curve: CurveId) -> bool:
     return curve.is_main and curve.cumulant is not None
 
 
-def _crossable(curve: Identity) -> bool:
+def _crossable(curve: CurveId) -> bool:
     return not (curve.is_baseline or curve.control)
 
 
-def _judged(curve: Identity) -> bool:
+def _judged(curve: CurveId) -> bool:
     return curve.unswept.is_main
 
 
-def _swept(curve: Identity) -> bool:
+def _swept(curve: CurveId) -> bool:
     return bool(curve.swept_setting)
 
 
-def on_door_key(curve: Identity) -> bool:
+def on_door_key(curve: CurveId) -> bool:
     return curve.is_main and curve.environment == "door_key"
 
 
@@ -88,22 +88,30 @@ _of_auxiliary, _of_predecessor = partial(Output, AUXILIARY), partial(Output, PRE
 PREDECESSOR_SECTIONS = ("plinko", "chains", "cartpole", "combination")
 _TRAINED = ("run", "plinko", "plinko_trials", "plinko_best", "chains", "chain_trials", "cartpole")
 GATHERED = {
-    "curves": _of_auxiliary("stages.rows:curves", ("run",), _every),
-    "training": _of_auxiliary("stages.rows:training", ("encoder", "run"), _every),
-    "representations": _of_auxiliary("stages.rows:as_stored", ("diagnostics",), _unswept),
-    "visits": _of_auxiliary("stages.rows:visits", ("encoder", "pretraining_grid"), _pretrained),
-    "combination": _of_auxiliary("stages.rows:as_stored", ("combination",), on_door_key),
-    "plinko": _of_predecessor("stages.rows:as_stored", ("plinko",)),
-    "plinko_summary": _of_predecessor("stages.rows:plinko_summary", ("plinko",)),
-    "plinko_best": _of_predecessor("stages.rows:plinko_summary", ("plinko_best",)),
-    "plinko_trials": _of_predecessor("stages.rows:plinko_trials", ("plinko_trials",)),
-    "chains": _of_predecessor("stages.rows:as_stored", ("chains",)),
-    "chain_summary": _of_predecessor("stages.rows:plinko_summary", ("chains",)),
-    "chain_trials": _of_predecessor("stages.rows:as_stored", ("chain_trials",)),
-    "cartpole": _of_predecessor("stages.rows:as_stored", ("cartpole",)),
-    "cartpole_readings": _of_predecessor("stages.rows:cartpole_readings", ("cartpole_readings",)),
-    "predecessor_sweep": _of_predecessor("stages.rows:predecessor_scores", ("swept_runs",), _every),
-    "costs": Output(None, "stages.rows:costs", (*_TRAINED, "cartpole_readings", "swept_runs")),
+    "curves": _of_auxiliary("stages.outputs.rows:curves", ("run",), _every),
+    "training": _of_auxiliary("stages.outputs.rows:training", ("encoder", "run"), _every),
+    "representations": _of_auxiliary("stages.outputs.rows:as_stored", ("diagnostics",), _unswept),
+    "visits": _of_auxiliary(
+        "stages.outputs.rows:visits", ("encoder", "pretraining_grid"), _pretrained
+    ),
+    "combination": _of_auxiliary("stages.outputs.rows:as_stored", ("combination",), on_door_key),
+    "plinko": _of_predecessor("stages.outputs.rows:as_stored", ("plinko",)),
+    "plinko_summary": _of_predecessor("stages.outputs.rows:plinko_summary", ("plinko",)),
+    "plinko_best": _of_predecessor("stages.outputs.rows:plinko_summary", ("plinko_best",)),
+    "plinko_trials": _of_predecessor("stages.outputs.rows:plinko_trials", ("plinko_trials",)),
+    "chains": _of_predecessor("stages.outputs.rows:as_stored", ("chains",)),
+    "chain_summary": _of_predecessor("stages.outputs.rows:plinko_summary", ("chains",)),
+    "chain_trials": _of_predecessor("stages.outputs.rows:as_stored", ("chain_trials",)),
+    "cartpole": _of_predecessor("stages.outputs.rows:as_stored", ("cartpole",)),
+    "cartpole_readings": _of_predecessor(
+        "stages.outputs.rows:cartpole_readings", ("cartpole_readings",)
+    ),
+    "predecessor_sweep": _of_predecessor(
+        "stages.outputs.rows:predecessor_scores", ("swept_runs",), _every
+    ),
+    "costs": Output(
+        None, "stages.outputs.rows:costs", (*_TRAINED, "cartpole_readings", "swept_runs")
+    ),
 }
 """The tables that are gathered from artifacts."""
 _PLINKO, _CARTPOLE = ("plinko_summary", "plinko_best"), ("cartpole", "cartpole_readings")

@@ -1,5 +1,6 @@
 """Where things are, relative to the study's folder."""
 
+from functools import cache
 from pathlib import Path
 
 RESULTS = Path("results")
@@ -23,6 +24,13 @@ TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKA
 """Holds the `Snakefile` and the workflow: in the wheel, or else in the checkout."""
 RULES = TEMPLATE / "workflow" / "rules"
 PACKAGED_CONFIG = TEMPLATE / "workflow" / "config.yaml"
+
+
+@cache
+def stage_module(stage: str) -> str:
+    """The name of the module that makes a stage's artifacts, in whichever study it stands."""
+    (path,) = _PACKAGE.glob(f"stages/*/{stage}.py")
+    return f"gvflab.stages.{path.parent.name}.{stage}"
 
 
 def job_file(id: str, suffix: str) -> Path:

@@ -12,12 +12,12 @@ import polars as pl
 
 from gvflab.analysis.aggregate import by_condition
 from gvflab.arrays import Array
-from gvflab.built import loading
-from gvflab.built.record import Record
-from gvflab.config.values import plain
+from gvflab.config.values import normalise_name
+from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
-from gvflab.identity import Identity
-from gvflab.stages.trained import FrozenEncoder, TrainedAgent
+from gvflab.results import models
+from gvflab.results.record import Record
+from gvflab.results.torch_models import FrozenEncoder, TrainedAgent
 
 
 def load_curves(
@@ -34,9 +34,11 @@ def load_curves(
     """
     wanted = (environment, policy, cumulant)
 
-    def matches(identity: Identity) -> bool:
+    def matches(identity: CurveId) -> bool:
         own = identity._replace(policy=identity.named or identity.policy)
-        return all(plain(a) == plain(b) for a, b in zip(wanted, own, strict=False) if a)
+        return all(
+            normalise_name(a) == normalise_name(b) for a, b in zip(wanted, own, strict=False) if a
+        )
 
     with _record(directory, configfile) as record:
         results = record.results(["curves"], matches)
@@ -71,7 +73,7 @@ def load_encoder(
 ) -> FrozenEncoder:
     """The encoder of seeds ``index * seeds_per_encoder`` on, with its centring and its GVFs."""
     with _record(directory, configfile) as record:
-        return loading.encoder(
+        return models.encoder(
             record, _find(record, "encoder", environment, policy, cumulant, variant), index
         )
 
@@ -88,7 +90,7 @@ def load_agent(
 ) -> TrainedAgent:
     """The agent as one run left it, with its encoder if that was frozen."""
     with _record(directory, configfile) as record:
-        return loading.agent(
+        return models.agent(
             record, _find(record, "run", environment, policy, cumulant, variant), seed
         )
 
@@ -109,10 +111,10 @@ def _find(
     policy: str,
     cumulant: str | None,
     variant: str | None,
-) -> Identity:
+) -> CurveId:
     names = [[environment, policy, variant], [environment, policy, cumulant, variant]]
-    return loading.find(record, stage, *map(_name, names))
+    return models.find(record, stage, *map(_name, names))
 
 
 def _name(parts: Iterable[str | None]) -> str:
-    return plain("/".join(filter(None, parts)))
+    return normalise_name("/".join(filter(None, parts)))

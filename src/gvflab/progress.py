@@ -26,5 +26,5 @@ class Progress:
             log.info(line, episodes, self._measure, self._recently(), steps / elapsed, left)
 
 
-def report_trial(step_size: float, score: float, stopped: bool) -> None:
+def report_candidate(step_size: float, score: float, stopped: bool) -> None:
     log.info("step size %g scores %s%.4g", step_size, "worse than " * stopped, score)

@@ -10,7 +10,7 @@ from scipy import stats
 from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES, claims
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.improvement import mean_improvement
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 # The conditions that do better than the rest, in a world where the claim is true.
 WINNERS = {
@@ -34,7 +34,7 @@ def judged(score, environments=ALL, metric="steps"):
     for environment in environments:
         for policy, cumulant in conditions:
             identity, values = (
-                Identity(environment, policy, cumulant),
+                CurveId(environment, policy, cumulant),
                 score(environment, cumulant, policy),
             )
             blocks = np.arange(len(values))

@@ -15,7 +15,7 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.luck import named_best
 from gvflab.analysis.variants import variant_claims
 from gvflab.config.conditions import bundles
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 SPREAD = np.linspace(-1, 1, 10)
 
@@ -39,9 +39,9 @@ def results_of(scores, **config):
 
 
 def named(conditions, score=lambda name: SPREAD):
-    scores = {Identity("e", "p", "c", named=name): score(name) for name in conditions}
+    scores = {CurveId("e", "p", "c", named=name): score(name) for name in conditions}
     return results_of(
-        scores | {Identity("e", "scratch"): SPREAD}, conditions=conditions, gvf_direction="forward"
+        scores | {CurveId("e", "scratch"): SPREAD}, conditions=conditions, gvf_direction="forward"
     )
 
 
@@ -79,7 +79,7 @@ def test_variance_goes_to_the_setting_that_causes_it():
 
 def test_a_sweep_is_crossed_with_the_policies():
     scores = {
-        Identity("e", policy, "c", None, None, "epsilon", value): SPREAD + 9 * (value == "0.1")
+        CurveId("e", policy, "c", None, None, "epsilon", value): SPREAD + 9 * (value == "0.1")
         for value, policy in product(["0.1", "0.2"], POLICIES)
     }
     assert variance(results_of(scores)).sort("share")["source"][-1] == "epsilon"
@@ -119,7 +119,7 @@ def test_luck_leaves_out_the_noise_that_more_seeds_remove():
 
 def test_a_variant_is_judged_unless_its_baselines_do_not_learn():
     conditions = [*product(POLICIES, CUMULANTS), *product(BASELINES, [None])]
-    plain = [Identity(environment, *each) for environment in ALL for each in conditions]
+    plain = [CurveId(environment, *each) for environment in ALL for each in conditions]
     scores = {each: 100 + SPREAD - 30 * (each.policy == "random") for each in plain}
     for each in plain:
         stuck = (each.environment, each.policy) == ("mountain_car", "untrained")

@@ -8,7 +8,7 @@ from protocol import CONFIG
 from gvflab.analysis.plinko import summarise
 from gvflab.analysis.predecessor_claims import claims
 from gvflab.analysis.results import Results
-from gvflab.stages import plinko
+from gvflab.stages.predecessor import plinko
 from gvflab.store.files import encode
 
 METHODS = ("td_lambda", "td_pr_listed", "td_pr_derived", "td_pf")

@@ -5,10 +5,10 @@ from studies import ROOT
 
 from gvflab.analysis import health
 from gvflab.analysis.claims import claims
-from gvflab.built.saved import results_of
 from gvflab.figures.drawing import sections
+from gvflab.plan.load_config import read_config
 from gvflab.plan.outputs import Plan
-from gvflab.plan.reading import read_config
+from gvflab.results.snapshot_tables import results_of
 from gvflab.store import snapshots
 
 FOLDER = ROOT / "snapshots/reference"

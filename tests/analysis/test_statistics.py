@@ -16,12 +16,12 @@ from gvflab.analysis.statistics import (
     rank_correlation,
 )
 from gvflab.analysis.typesetting import csv, tex
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 
 def curve(values, blocks):
     runs = np.arange(len(values))
-    return Curve(Identity("a", "b"), "steps", values, runs, blocks, runs < 0, [])
+    return Curve(CurveId("a", "b"), "steps", values, runs, blocks, runs < 0, [])
 
 
 def test_duplicating_an_encoders_seeds_does_not_narrow_the_interval():

@@ -9,12 +9,12 @@ from protocol import CONFIG, agent_of, learning, steps_task
 from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
 from gvflab.auxiliary.control import Episode, by_chance, evaluate, padded, q_learning
 from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.cumulants.reward import Reward
 from gvflab.auxiliary.freezing import Centring, Encoded, Frozen, Probe, probe_features
-from gvflab.auxiliary.lessons import Auxiliary
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.main_task import MainTask
 from gvflab.auxiliary.policies.policy import Context
@@ -32,7 +32,7 @@ from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
 from gvflab.learners.torch_backend import TorchBackend
-from gvflab.stages.main_task import Block
+from gvflab.stages.auxiliary.main_task import Block
 from gvflab.streams import stream
 
 COMPILED = CompiledBackend()
@@ -45,7 +45,7 @@ def on_empty(tables, policy, cumulant=NextObservation, steps=80_000, **asked):
         Tabulated(tables["empty"]),
         agent_of(COMPILED, EMPTY, learning(5e-4), epsilon=1.0),
     )
-    task = Auxiliary(policy, partial(cumulant, crop=8), (0.9,), **asked)
+    task = AuxiliaryTask(policy, partial(cumulant, crop=8), (0.9,), **asked)
     return pretrain(world, task, agent, Pretraining(100, steps=steps), stream("test"), fit_steps=1)
 
 
@@ -140,7 +140,7 @@ def test_joint_training_with_no_weight_is_scratch(backend):
         run = q_learning(MountainCar(), agent, steps_task(1, 50, 3), stream("test"), auxiliary=task)
         return {name: w for name, w in run.learner.weights().items() if "gvfs" not in name}
 
-    task, scratch = Auxiliary(Sticky, Difference, (0, 0.9), weight=0), weights(None)
+    task, scratch = AuxiliaryTask(Sticky, Difference, (0, 0.9), weight=0), weights(None)
     np.testing.assert_equal(weights(task), scratch)
     shaped = weights(replace(task, weight=100))
     assert (
@@ -390,6 +390,6 @@ class Paid(NextObservation):
     ],
 )
 def test_a_wrong_plug_in_is_named(policy, cumulant, asked, message):
-    task = Auxiliary(policy, cumulant, (0.9,), **asked)
+    task = AuxiliaryTask(policy, cumulant, (0.9,), **asked)
     with pytest.raises(UserError, match=message):
         pretrain(MountainCar(), task, agent_of(COMPILED, SMALL), Pretraining(10, 1), stream())

@@ -17,7 +17,7 @@ from scipy.stats import ks_2samp
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
-from gvflab.learners.learner import DivergenceError, Problem, Questions
+from gvflab.learners.learner import DivergenceError, GvfSpec, Problem
 from gvflab.learners.modules import Network
 from gvflab.learners.optimisers import optimiser_of
 from gvflab.learners.torch_backend import TorchBackend
@@ -81,7 +81,9 @@ def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
             values = (each.values(step[0], head) for each in (ours, reference))
             np.testing.assert_allclose(*values, atol=2e-4)
         if reference.updates % 5 == 0:
-            np.testing.assert_allclose(ours.vitals()[:2], reference.vitals()[:2], 1e-3, 1e-4)
+            np.testing.assert_allclose(
+                ours.update_stats()[:2], reference.update_stats()[:2], 1e-3, 1e-4
+            )
     networks = (ours._target, reference.target), (ours, reference)
     for actual, wanted in ((a.weights(), b.weights()) for a, b in networks):
         for name, expected in wanted.items():
@@ -107,12 +109,12 @@ KINDS = ("state values", "action values", "off-policy", "scratch", "frozen", "fi
 def case_of(name, kind, tables):
     encoder, frames = NETWORKS[name], tables[name].frames if name in tables else None
     discounts, signals, actions = ((0.9,), 36, 6) if name in tables else (GAMMAS, 2, 3)
-    control = {"control": Questions((0.99,), actions=actions), "head": (100, 100)}
-    optimal = {"gvfs": Questions(discounts, signals, actions)}
+    control = {"control": GvfSpec((0.99,), actions=actions), "head": (100, 100)}
+    optimal = {"gvfs": GvfSpec(discounts, signals, actions)}
     asked = {
-        "state values": {"gvfs": Questions(discounts, signals)},
+        "state values": {"gvfs": GvfSpec(discounts, signals)},
         "action values": optimal,
-        "off-policy": {"gvfs": Questions(discounts, signals, actions, "expected")},
+        "off-policy": {"gvfs": GvfSpec(discounts, signals, actions, "expected")},
         "fine-tuned": control | {"centred": True},
         "joint": control | optimal | {"auxiliary_weight": 0.5},
     }.get(kind, control)
@@ -143,21 +145,21 @@ def test_double_q_and_adam(name, kind, change, tables):
 @pytest.mark.parametrize(("double", "backup"), [(False, 5), (True, 1)])
 def test_under_double_q_the_online_network_picks_the_action(backend, double, backup):
     rule = learning(0.1, batch_size=1, replay_capacity=1, target_period=99, double_q=double)
-    problem = problem_of(((1,), (), (1,)), rule, Questions((1.0,), actions=2))
+    problem = problem_of(((1,), (), (1,)), rule, GvfSpec((1.0,), actions=2))
     weights = initial_weights(problem.architecture, np.random.default_rng(0))
     weights = {name: 0 * array for name, array in weights.items()}
     weights["head.layers.0.bias"] += np.float32([1, 5])
     learner, state = backend.learner(problem, weights, np.random.default_rng(0)), np.zeros(1)
     while (q := learner.values(state)[:, 0].copy()).argmax() == 1:
         learner.learn(state, 0, 99.0, state, True)
-    learner.vitals()
+    learner.update_stats()
     learner.learn(state, 1, 0.0, state, False)
-    assert learner.vitals().loss == pytest.approx((q[1] - backup) ** 2)
+    assert learner.update_stats().loss == pytest.approx((q[1] - backup) ** 2)
 
 
 @pytest.mark.parametrize("rule", [learning(), learning(target_period=128)])
 def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(rule):
-    assert_agree(((4,), (), (20,)), rule, 300, control=Questions((1.0,), actions=3))
+    assert_agree(((4,), (), (20,)), rule, 300, control=GvfSpec((1.0,), actions=3))
 
 
 @pytest.mark.parametrize("kinds", [3, 10**6])
@@ -168,7 +170,7 @@ def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
         image.flags.writeable = False
         return image
 
-    encoder, gvfs = ((6, 6, 2), ((2, 2, 8), (2, 1, 8)), (9,)), Questions((0.9,), 2)
+    encoder, gvfs = ((6, 6, 2), ((2, 2, 8), (2, 1, 8)), (9,)), GvfSpec((0.9,), 2)
     rule = learning(2e-4, batch_size=5, replay_capacity=20, rmsprop_epsilon=1e-4)
     assert_agree(encoder, rule, 100, draw, gvfs=gvfs)
 
@@ -181,7 +183,7 @@ def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
 
 
 def small_learner(backend, rule, weights=None):
-    problem, rng = problem_of(((2,), (), (4,)), rule, Questions((0.5,))), np.random.default_rng(0)
+    problem, rng = problem_of(((2,), (), (4,)), rule, GvfSpec((0.5,))), np.random.default_rng(0)
     return backend.learner(problem, weights or initial_weights(problem.architecture, rng), rng)
 
 
@@ -215,11 +217,11 @@ def test_vitals_cover_the_updates_since_they_were_last_read(backend):
     x, y = np.eye(2, dtype=np.float32)
     learner.learn(x, 0, 4.0, x, True)
     learner.learn(y, 0, 1.0, x, True)
-    assert learner.vitals() == pytest.approx(((9 + 1) / 2, (1 + 2) / 2, 2 / 4))
+    assert learner.update_stats() == pytest.approx(((9 + 1) / 2, (1 + 2) / 2, 2 / 4))
     learner.values(x)  # Acting is not training.
     learner.learn(y, 0, 0.0, x, False)
-    assert learner.vitals() == pytest.approx((1.5**2, 2, 1 / 4))
-    assert np.isnan(learner.vitals()).all()
+    assert learner.update_stats() == pytest.approx((1.5**2, 2, 1 / 4))
+    assert np.isnan(learner.update_stats()).all()
 
 
 class Projected(torch.nn.Module):
@@ -255,7 +257,7 @@ def test_a_soft_target_follows_a_modules_buffers():
 
     backend, rng = BACKENDS[1], np.random.default_rng(0)
     architecture = Architecture((2,), head=(1,), custom=encoder)
-    problem = Problem(architecture, learning(batch_size=2), Questions((0.5,)))
+    problem = Problem(architecture, learning(batch_size=2), GvfSpec((0.5,)))
     learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
     while learner.updates < 3:
         learner.learn(np.ones(2, np.float32), 0, 1.0, np.ones(2, np.float32), False)
@@ -284,7 +286,7 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
         target_period=period,
         rmsprop_epsilon=1e-4,
     )
-    questions = Questions((0.5, 0.9), signals, actions)
+    questions = GvfSpec((0.5, 0.9), signals, actions)
     assert_agree(((inputs,), (), tuple(dense)), rule, 12, gvfs=questions)
 
 
@@ -301,7 +303,7 @@ def test_awkward_convolutions(shape, convolutions, width, tabulated):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
     rule = learning(2e-4, batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
-    questions = Questions((0.9,), 2, 3)
+    questions = GvfSpec((0.9,), 2, 3)
     assert_agree(encoder, rule, 12, gvfs=questions, frames=frames if tabulated else None)
 
 
@@ -317,9 +319,7 @@ def test_the_kernels_are_as_right_without_avx512():
 @pytest.mark.parametrize(("terminal", "value"), [(True, 1), (False, 2)])
 def test_only_termination_stops_the_bootstrap(backend, terminal, value):
     architecture, rng = Architecture((1,), dense=(8,), head=(1,)), np.random.default_rng(0)
-    problem = Problem(
-        architecture, learning(5e-3, batch_size=4, target_period=20), Questions((0.5,))
-    )
+    problem = Problem(architecture, learning(5e-3, batch_size=4, target_period=20), GvfSpec((0.5,)))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     state = np.ones(1, np.float32)
     for _ in range(600):
@@ -331,7 +331,7 @@ def test_only_termination_stops_the_bootstrap(backend, terminal, value):
 @pytest.mark.parametrize("where", [0, 1])
 def test_a_nan_is_never_hidden(backend, where):
     architecture, rng = Architecture((1,), dense=(8, 8), head=(2,)), np.random.default_rng(0)
-    problem = Problem(architecture, learning(batch_size=1), Questions((0.5,), actions=2))
+    problem = Problem(architecture, learning(batch_size=1), GvfSpec((0.5,), actions=2))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     states = np.ones((2, 1), np.float32)
     states[where] = np.nan

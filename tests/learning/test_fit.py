@@ -10,7 +10,7 @@ from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.policy import Context
 from gvflab.auxiliary.policies.random import Random
 from gvflab.environments.tabulated import Table, Tabulated
-from gvflab.learners.learner import Questions
+from gvflab.learners.learner import GvfSpec
 from gvflab.streams import stream
 
 DISCOUNTS = np.array([0, 0.9])
@@ -50,7 +50,7 @@ def lessons_of(kind, table, values, off_policy=False, backward=False):
     return SimpleNamespace(
         policy=policy,
         learner=SimpleNamespace(values=values),
-        questions=Questions(tuple(DISCOUNTS), 2, len(values(0))),
+        questions=GvfSpec(tuple(DISCOUNTS), 2, len(values(0))),
         signals=signals,
         probabilities=off_policy and policy.probabilities,
         backward=backward,

@@ -15,7 +15,7 @@ from gvflab.environments.environment import play
 from gvflab.environments.registered import Registered
 from gvflab.errors import UserError
 from gvflab.plan.outputs import Plan
-from gvflab.stages.world import world as world_of
+from gvflab.stages.components import world as world_of
 from gvflab.streams import stream
 
 REAL = [

@@ -14,8 +14,8 @@ import torch
 from studies import FIG2, ROOT, Study
 
 from gvflab.analysis.format_1 import upgraded
+from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
-from gvflab.identity import Identity
 
 
 @pytest.fixture
@@ -94,11 +94,11 @@ def test_its_snakefile_and_configs_still_build_with_hard_copies(old):
 
 def test_every_kind_of_variant_is_read_back():
     names = [
-        Identity("e", "p"),
-        Identity("e", "p", "c", "equal_steps"),
-        Identity("e", "p", "c", None, "mine"),
-        Identity("e", "p", "c", None, None, "options.a.b", '"x=1; y"'),
-        Identity("e", "p", None, None, "mine", "dense", "[8,8]"),
+        CurveId("e", "p"),
+        CurveId("e", "p", "c", "equal_steps"),
+        CurveId("e", "p", "c", None, "mine"),
+        CurveId("e", "p", "c", None, None, "options.a.b", '"x=1; y"'),
+        CurveId("e", "p", None, None, "mine", "dense", "[8,8]"),
     ]
     rows = upgraded(pl.LazyFrame([each.shown for each in names])).collect()
     assert rows.to_dicts() == [each.columns for each in names]

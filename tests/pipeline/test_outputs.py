@@ -15,7 +15,7 @@ from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.figures.lines import mean_series
-from gvflab.stages.frozen import frozen
+from gvflab.stages.auxiliary.frozen import frozen
 from gvflab.store.artifacts import Store
 
 COLUMNS = {

@@ -13,6 +13,7 @@ from studies import ROOT, SMOKE, UNTUNED
 from gvflab.config.parsing import parse
 from gvflab.config.values import merged
 from gvflab.errors import UserError
+from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan
 from gvflab.store.pinning import pin_user_code
 
@@ -172,7 +173,7 @@ def built(recipe):
     if recipe.key not in BUILT:
         pin_user_code(recipe.code, recipe.user_files)
         inputs = {role: list(map(built, some)) for role, some in recipe.inputs.items()}
-        product = import_module(f"gvflab.stages.{recipe.stage}").build(recipe.settings, inputs)
+        product = import_module(stage_module(recipe.stage)).build(recipe.settings, inputs)
         BUILT[recipe.key] = SimpleNamespace(
             settings=recipe.settings, facts=product.facts, read=product.files.get
         )

@@ -18,10 +18,10 @@ from gvflab.config.predecessor import CartPole, Chain
 from gvflab.config.study import Config
 from gvflab.config.tasks import Judge, TaskSettings
 from gvflab.config.values import Model, typed
+from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
-from gvflab.identity import Identity
+from gvflab.plan.load_config import read_config
 from gvflab.plan.outputs import Plan
-from gvflab.plan.reading import read_config
 
 CLEAN = """
 environments: [mountain_car, CartPole-v1]
@@ -53,7 +53,7 @@ def test_every_default_stands_in_the_packaged_config_alone():
 def test_learned_at_follows_the_step_limit():
     runs, run = np.arange(2), {"facts": {"step_limit": 500}}
     curve = Curve(
-        Identity("empty", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, ["r"]
+        CurveId("empty", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, ["r"]
     )
     assert Results({}, parse({}).resolved(), {"r": run}).not_learned(curve) == 1
 

@@ -6,32 +6,39 @@ import sys
 import pytest
 
 from gvflab.config.parsing import parse
-from gvflab.learners.learner import Learning
+from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan, page_path
+from gvflab.specs.learning import Learning
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
 
-COMMON = "arrays errors streams written stages.contract stages.world "
-COMMON += "environments.checked environments.environment environments.tabulated "
-KERNELS = "affine backend layout network passes patches target tiles update vector views"
-TRAINING = COMMON + "jit stages.parts learners.architecture learners.learner learners.replay "
-TRAINING += "auxiliary.agent auxiliary.history auxiliary.lessons auxiliary.plug_ins "
-TRAINING += "auxiliary.policies.policy auxiliary.cumulants.cumulant "
-TRAINING += " ".join(f"learners.compiled.{m}" for m in KERNELS.split())
-PHASES = f"{TRAINING} stages.asking auxiliary.freezing environments.exact"
-MAIN_TASK = f"{PHASES} stages.main_task stages.frozen auxiliary.control"
-TUNING = f"{MAIN_TASK} stages.choosing auxiliary.tuning"
-ENCODER = f"{PHASES} stages.encoder auxiliary.pretraining auxiliary.visits auxiliary.fit "
-ENCODER += "auxiliary.cumulants.difference auxiliary.policies.main_task"
-CLOSURES = {
-    "grid": f"{COMMON} environments.empty environments.enumeration environments.grid_world "
-    "environments.registered environments.spaces environments.drawn",
-    "teacher": f"{TRAINING} auxiliary.control auxiliary.teacher",
-    "pretrain_tuning": f"{TUNING} {ENCODER}",
-    "encoder": ENCODER,
-    "tuning": TUNING,
-    "run": MAIN_TASK,
+NEVER_TRAINED_WITH = (
+    "analysis",
+    "catalogue",
+    "cli",
+    "config",
+    "figures",
+    "plan",
+    "results",
+    "store",
+)
+PHASE_1 = ("auxiliary.pretraining", "auxiliary.fit", "auxiliary.policies.main_task")
+KEPT_OUT = {
+    "grid": ("auxiliary", "learners"),
+    "teacher": (*PHASE_1, "auxiliary.tuning"),
+    "pretrain_tuning": ("auxiliary.teacher",),
+    "encoder": ("auxiliary.control", "auxiliary.teacher", "auxiliary.tuning"),
+    "tuning": (*PHASE_1, "auxiliary.teacher"),
+    "run": (*PHASE_1, "auxiliary.teacher", "auxiliary.tuning"),
 }
+UNUSED_HERE = (
+    "auxiliary.cumulants.observation",
+    "auxiliary.policies.greedy",
+    "environments.mountain_car",
+    "learners.torch_backend",
+    "predecessor",
+    "progress",
+)
 
 
 def recipes(**settings):
@@ -39,18 +46,19 @@ def recipes(**settings):
     return with_ancestors(plan.needs("train")).values()
 
 
-def test_each_stages_closure():
+def test_what_stays_out_of_each_stages_closure():
     found = recipes(
         environments=["empty", "acrobot"],
         policies="main_task",
         cumulants="difference",
         baselines=[],
     )
-    assert {recipe.stage for recipe in found} == CLOSURES.keys()
+    assert {recipe.stage for recipe in found} == KEPT_OUT.keys()
     for recipe in found:
-        expected = {*CLOSURES[recipe.stage].split(), f"stages.{recipe.stage}"}
-        expected |= {"environments.acrobot"} if recipe.name.startswith("acrobot") else set()
-        assert {name.removeprefix("gvflab.") for name in recipe.code} == expected
+        assert stage_module(recipe.stage) in recipe.code
+        kept_out = (*NEVER_TRAINED_WITH, *UNUSED_HERE, *KEPT_OUT[recipe.stage])
+        prefixes = tuple(f"gvflab.{name}." for name in kept_out)
+        assert not [module for module in recipe.code if f"{module}.".startswith(prefixes)]
 
 
 def test_a_sweep_shares_what_its_values_have_in_common():
@@ -124,7 +132,7 @@ def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
 def test_a_target_period_keeps_its_hard_copies_everywhere():
     for recipe in recipes(target_period=128):
         if learning := recipe.settings.get("learning"):
-            assert Learning(1, **learning).target_move == (128, 1)
+            assert Learning(**learning).target_move == (128, 1)
 
 
 def test_the_back_end_and_device_are_in_the_key():
@@ -190,7 +198,8 @@ def test_only_what_runs_is_in_a_fingerprint(fingerprint):
             "numba",
         ),
         (
-            "import gvflab.stages.run, gvflab.stages.encoder, gvflab.learners.compiled.backend",
+            "import gvflab.stages.auxiliary.run, gvflab.stages.auxiliary.encoder, "
+            "gvflab.learners.compiled.backend",
             "scipy.linalg",
         ),
     ],

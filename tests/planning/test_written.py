@@ -7,11 +7,11 @@ import pytest
 from snakemake.cli import parse_config
 
 from gvflab.errors import UserError
+from gvflab.json_values import unpacked
+from gvflab.plan.load_config import as_typed, read_config
 from gvflab.plan.outputs import Plan
-from gvflab.plan.reading import as_typed, read_config
 from gvflab.store import configs
 from gvflab.store.lock import lock_results
-from gvflab.written import unpacked
 
 TYPED = """{a: {0: 1.0, 1: .inf}, b: ["0010", 010, "1.10", 1e-3, "1e-3"], c: none, d: None,
   e: {}, f: -.inf, g: 2027-01-01, h: 1:30, i: "true", j: true}""".replace("\n", "")

@@ -10,7 +10,7 @@ from snakemake.utils import min_version
 from gvflab.errors import UserError
 from gvflab.layout import job_file, order_file
 from gvflab.plan.build import Build, StartedBuild
-from gvflab.plan.reading import as_typed, read_config
+from gvflab.plan.load_config import as_typed, read_config
 
 min_version("9.27")
 gc.set_threshold(200_000)  # Else a quarter of the planning goes on looking for garbage in the DAG.

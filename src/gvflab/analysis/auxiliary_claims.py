@@ -12,8 +12,8 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.improvement import mean_improvement, wins
 from gvflab.analysis.statistics import Contrast, contrast
 from gvflab.analysis.verdicts import LEVEL, Claim, Estimate, Outcome, Reading, Statement, listed
+from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
-from gvflab.identity import Identity
 
 CLASSIC, GRIDS = ("mountain_car", "acrobot"), ("empty", "door_key")
 ALL = CLASSIC + GRIDS
@@ -55,7 +55,7 @@ RULE_OF_SAMENESS = (
 )
 Case = tuple[str, str, str, str]
 """Environment, cumulant, and two conditions. "a + b" pools the blocks of a and b."""
-Curves = Mapping[Identity, Curve]
+Curves = Mapping[CurveId, Curve]
 
 
 def _others(*policies: str) -> list[str]:
@@ -114,10 +114,10 @@ def claims(curves: Curves) -> Iterator[Claim]:
             yield Claim(name, says, IMPROVEMENT, rule, readings)
 
 
-def _sides(case: Case) -> tuple[list[Identity], Identity]:
+def _sides(case: Case) -> tuple[list[CurveId], CurveId]:
     environment, cumulant, x, y = case
     *pooled, other = (
-        Identity(environment, name, None if name in BASELINES else cumulant)
+        CurveId(environment, name, None if name in BASELINES else cumulant)
         for name in (*x.split(" + "), y)
     )
     return pooled, other

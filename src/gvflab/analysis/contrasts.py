@@ -8,7 +8,7 @@ import polars as pl
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import contrast, mean_difference
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 NAMES = (
     "environment",
@@ -43,7 +43,7 @@ def compared(x: Curve, y: Curve, confidence: float) -> dict[str, Any]:
     }
 
 
-def comparable(a: Identity, b: Identity) -> bool:
+def comparable(a: CurveId, b: CurveId) -> bool:
     """In one environment: any two at one point of the sweeps, and any one across those."""
     return a.environment == b.environment and (a.swept == b.swept or a.unswept == b.unswept)
 

@@ -12,7 +12,7 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import bootstrap_interval
 from gvflab.arrays import Array
-from gvflab.identity import Identity, compact
+from gvflab.curve_id import CurveId, compact
 
 RESAMPLES = 2000
 INTERACTION, ENCODERS = "interaction", "encoders and seeds"
@@ -51,7 +51,7 @@ def crossings(results: Results) -> Iterator[Crossing]:
             )
 
 
-def _settings(identity: Identity, config: Mapping[str, Any]) -> Settings:
+def _settings(identity: CurveId, config: Mapping[str, Any]) -> Settings:
     own = {"policy": identity.policy, "cumulant": identity.cumulant}
     own["encoder"] = identity.own_encoder
     if identity.named:

@@ -8,12 +8,12 @@ import numpy as np
 
 from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.arrays import Array
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    identity: Identity
+    identity: CurveId
     metric: str
     values: Array
     """(runs, episodes)"""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 from gvflab.store.manifest import Manifest
 
 FAILURES_ONE_IN = 10
@@ -57,7 +57,7 @@ def learns(results: Results, curve: Curve) -> bool:
     return _few(results.not_learned(curve), len(curve.seeds))
 
 
-def _is_baseline(identity: Identity) -> bool:
+def _is_baseline(identity: CurveId) -> bool:
     return identity.is_baseline and not identity.swept
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
-from gvflab.identity import Identity
 
 METHODS = {
     "td_lambda": "TD(λ)",
@@ -27,14 +27,14 @@ class Names:
     def name(self, name: str) -> str:
         return str(self.names.get(name, name))
 
-    def condition(self, identity: Identity) -> str:
+    def condition(self, identity: CurveId) -> str:
         """Its own name; or its policy, and any variant but a swept value."""
         if identity.named:
             return self.name(identity.named)
         detail = self.name(identity.control or identity.own_encoder or "")
         return self.name(identity.policy) + (f" ({detail})" if detail else "")
 
-    def in_full(self, identity: Identity) -> str:
+    def in_full(self, identity: CurveId) -> str:
         """Tells an environment's curves apart."""
         cumulant = None if identity.named else identity.cumulant
         parts = [self.condition(identity), cumulant and self.name(cumulant), identity.swept]

@@ -11,7 +11,7 @@ import polars as pl
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.format_1 import upgraded
 from gvflab.arrays import Array
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
 
@@ -30,12 +30,12 @@ class Results:
     def table(self, name: str) -> pl.DataFrame:
         return upgraded(pl.scan_parquet(self.tables[name])).collect()
 
-    def by_curve(self, name: str) -> dict[Identity, pl.DataFrame]:
-        groups = self.table(name).group_by(Identity._fields, maintain_order=True)
-        return {Identity(*key): rows for key, rows in groups}
+    def by_curve(self, name: str) -> dict[CurveId, pl.DataFrame]:
+        groups = self.table(name).group_by(CurveId._fields, maintain_order=True)
+        return {CurveId(*key): rows for key, rows in groups}
 
     @cached_property
-    def curves(self) -> dict[Identity, Curve]:
+    def curves(self) -> dict[CurveId, Curve]:
         if "curves" not in self.tables:
             return {}
         metrics = {
@@ -51,16 +51,16 @@ class Results:
         }
 
     @cached_property
-    def _runs(self) -> dict[Identity, pl.DataFrame]:
+    def _runs(self) -> dict[CurveId, pl.DataFrame]:
         """The first row of each run in `curves`, with its `index`."""
         rows = pl.scan_parquet(self.tables["curves"], row_index_name="index").filter(episode=1)
         firsts = upgraded(rows).collect(engine="streaming")
         return {
-            Identity(*key): runs
-            for key, runs in firsts.group_by(Identity._fields, maintain_order=True)
+            CurveId(*key): runs
+            for key, runs in firsts.group_by(CurveId._fields, maintain_order=True)
         }
 
-    def by_episode(self, column: str) -> dict[Identity, Array]:
+    def by_episode(self, column: str) -> dict[CurveId, Array]:
         """A column of `curves`, as (runs, episodes). Nothing else of the table is in memory."""
         values = pl.read_parquet(self.tables["curves"], columns=[column])[column].to_numpy()
         parts = np.split(values, [runs["index"][0] for runs in self._runs.values()][1:])
@@ -134,13 +134,13 @@ class Results:
 
 def _by_method(table: pl.DataFrame, reading: str | None = None) -> dict[str, Curve]:
     return {
-        method: _curve(Identity("cartpole", method, reading), "return", returns, firsts, "seed")
+        method: _curve(CurveId("cartpole", method, reading), "return", returns, firsts, "seed")
         for (method,), rows in table.group_by("method", maintain_order=True)
         for firsts in [rows.filter(episode=1)]
         for returns in [rows["return"].to_numpy().reshape(len(firsts), -1)]
     }
 
 
-def _curve(identity: Identity, metric: str, values: Array, runs: pl.DataFrame, block: str) -> Curve:
+def _curve(identity: CurveId, metric: str, values: Array, runs: pl.DataFrame, block: str) -> Curve:
     seeds, blocks, diverged = (runs[name].to_numpy() for name in ("seed", block, "diverged"))
     return Curve(identity, metric, values, seeds, blocks, diverged, runs["artifact"].to_list())

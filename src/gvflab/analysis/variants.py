@@ -9,14 +9,14 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.analysis.verdicts import UNTESTED, Claim, Reading, listed
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 
 UNSWEPT = "unswept"
 
 
-def variants(results: Results) -> dict[str, dict[Identity, Curve]]:
+def variants(results: Results) -> dict[str, dict[CurveId, Curve]]:
     """Each one's curves, under their unswept names. Where a sweep does not reach, it has those."""
-    found: dict[str, dict[Identity, Curve]] = {UNSWEPT: {}}
+    found: dict[str, dict[CurveId, Curve]] = {UNSWEPT: {}}
     for each, curve in results.curves.items():
         if each.unswept.is_main and not each.own_encoder:
             found.setdefault(each.swept or UNSWEPT, {})[each.unswept] = curve
@@ -38,13 +38,13 @@ def failures(results: Results, curves: Iterable[Curve]) -> str | None:
     return f"{listed(found)} did not learn" if found else None
 
 
-def behind(claim: str, curves: dict[Identity, Curve]) -> list[Curve]:
+def behind(claim: str, curves: dict[CurveId, Curve]) -> list[Curve]:
     """Those of its environments."""
     places = auxiliary_claims.environments_of(claim)
     return [curve for each, curve in curves.items() if each.environment in places]
 
 
-def judged(results: Results, curves: dict[Identity, Curve]) -> Iterator[Claim]:
+def judged(results: Results, curves: dict[CurveId, Curve]) -> Iterator[Claim]:
     """A claim is not judged if a baseline did not learn in one of its environments."""
     for claim in auxiliary_claims.claims(curves):
         if failed := failures(results, behind(claim.name, curves)):

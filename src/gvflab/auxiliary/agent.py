@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Remembered, Weights
+from gvflab.arrays import Array, ArrayCache, Observation, Weights
 from gvflab.auxiliary.policies.policy import Values
 from gvflab.environments.environment import Environment
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.learner import Backend, Learner, Learning, Problem, Questions
+from gvflab.learners.learner import Backend, GvfSpec, Learner, Problem
+from gvflab.specs.learning import Learning
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Agent:
     architecture: Architecture
     """Without the output layer, whose width depends on the questions."""
     learning: Learning
-    epsilon: float
+    step_size: float
     resting: Array | None = None
     start: Weights = field(default_factory=dict)
     """Weights to take in place of fresh ones, such as those of an encoder to fine-tune."""
@@ -29,8 +30,8 @@ class Agent:
         environment: Environment,
         rng: np.random.Generator,
         most_steps: int,
-        control: Questions | None = None,
-        gvfs: Questions | None = None,
+        control: GvfSpec | None = None,
+        gvfs: GvfSpec | None = None,
         **auxiliary: Any,
     ) -> Learner:
         """A learner with an empty replay buffer, no larger than it can fill."""
@@ -39,7 +40,9 @@ class Agent:
         capacity = min(self.learning.replay_capacity, most_steps)
         learning = replace(self.learning, replay_capacity=capacity)
         seen: dict[str, Any] = {"frames": environment.frames, "resting": self.resting}
-        problem = Problem(architecture, learning, control, gvfs, **auxiliary, **seen)
+        problem = Problem(
+            architecture, learning, self.step_size, control, gvfs, **auxiliary, **seen
+        )
         of_weights, of_batches = rng.spawn(2)  # So that further heads change nothing else.
         weights = self.backend.initial_weights(architecture, of_weights) | self.start
         return self.backend.learner(problem, weights, of_batches)
@@ -51,7 +54,7 @@ class Agent:
         def values(observation: Observation) -> Array:
             return network(environment.array(observation))[:, None].copy()
 
-        return Remembered(values) if environment.frames is None else cache(values)
+        return ArrayCache(values) if environment.frames is None else cache(values)
 
     def _with_outputs(self, count: int) -> Architecture:
         return replace(self.architecture, head=(*self.architecture.head, count))

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner, AuxiliaryTask
 from gvflab.auxiliary.history import History
-from gvflab.auxiliary.lessons import Auxiliary, Lessons
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.environments.environment import Act, Environment, play
-from gvflab.learners.learner import DivergenceError, Learner, Questions
+from gvflab.learners.learner import DivergenceError, GvfSpec, Learner
 from gvflab.progress import Progress
 
 CHANCE_EPISODES = RECENT_EPISODES = 20
@@ -30,8 +30,8 @@ class Task:
     episodes: int
     metric: Literal["steps", "return"]
 
-    def questions(self, environment: Environment) -> Questions:
-        return Questions((self.discount,), actions=environment.actions)
+    def questions(self, environment: Environment) -> GvfSpec:
+        return GvfSpec((self.discount,), actions=environment.actions)
 
     def score(self, episodes: Sequence[Episode]) -> float:
         return fmean(e.steps if self.metric == "steps" else e.total_reward for e in episodes)
@@ -55,17 +55,19 @@ def q_learning(
     task: Task,
     rng: np.random.Generator,
     stop: Callable[[Run], bool] = lambda run: False,
-    auxiliary: Auxiliary | None = None,
+    auxiliary: AuxiliaryTask | None = None,
 ) -> Run:
     """Learn until the task's episodes run out, `stop` says so, or the values diverge.
 
     An `auxiliary` task is learned jointly, from the same batches.
     """
     questions, most_steps = task.questions(environment), task.episodes * task.step_limit
-    joint = auxiliary and Lessons(auxiliary, environment, agent, rng, most_steps, questions)
+    joint = auxiliary and AuxiliaryLearner(
+        auxiliary, environment, agent, rng, most_steps, questions
+    )
     learner = joint.learner if joint else agent.learner(environment, rng, most_steps, questions)
     learn = (joint or learner).learn
-    act = EpsilonGreedy(Context(environment, rng, agent.epsilon), learner.values).act
+    act = EpsilonGreedy(Context(environment, rng, agent.learning.epsilon), learner.values).act
     run = Run(learner, History(learner))
     progress = Progress(task.metric, lambda: task.score(run.episodes[-RECENT_EPISODES:]))
     try:

@@ -10,21 +10,21 @@ import numpy as np
 
 from gvflab.arrays import Array, Observation
 from gvflab.auxiliary import plug_ins
-from gvflab.auxiliary.lessons import Lessons
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
 from gvflab.auxiliary.visits import Visits
 from gvflab.environments.environment import Act, play
 from gvflab.environments.exact import action_values, backward_values
 from gvflab.environments.tabulated import Table, Tabulated
 
 
-def of(lessons: Lessons, visits: Visits, step_limit: int, steps: int) -> float | None:
+def gvf_fit(lessons: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> float | None:
     environment = lessons.policy.environment
     if isinstance(environment, Tabulated):
         return against_exact_values(lessons, environment.table, visits)
     return against_returns(lessons, step_limit, steps)
 
 
-def against_exact_values(lessons: Lessons, table: Table, visits: Visits) -> float | None:
+def against_exact_values(lessons: AuxiliaryLearner, table: Table, visits: Visits) -> float | None:
     exact, weights = exact_values(lessons, table, visits.taken, visits.opened)
     learned = np.array([lessons.learner.values(s).copy() for s in range(len(exact))])
     rows = (weights.size, exact.shape[-1])
@@ -32,7 +32,7 @@ def against_exact_values(lessons: Lessons, table: Table, visits: Visits) -> floa
 
 
 def exact_values(
-    lessons: Lessons, table: Table, taken: Array, opened: Array
+    lessons: AuxiliaryLearner, table: Table, taken: Array, opened: Array
 ) -> tuple[Array, Array]:
     """The fixed point of TD under pre-training's own visits, and how often each value was learned.
 
@@ -61,7 +61,7 @@ def exact_values(
     )
 
 
-def against_returns(lessons: Lessons, step_limit: int, steps: int) -> float | None:
+def against_returns(lessons: AuxiliaryLearner, step_limit: int, steps: int) -> float | None:
     """On about `steps` fresh steps of the GVFs' target policy. If each has its own, in turn.
 
     Returns are noisy, so even exact values fall short of 1.
@@ -92,7 +92,7 @@ def against_returns(lessons: Lessons, step_limit: int, steps: int) -> float | No
     return r_squared(np.array(learned), np.array(returns), np.array(weights))
 
 
-def _target_policy(lessons: Lessons, gvf: int) -> Act:
+def _target_policy(lessons: AuxiliaryLearner, gvf: int) -> Act:
     def greedy(observation: Observation) -> int:
         return int(lessons.learner.values(observation)[:, gvf].argmax())
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Remembered, Weights
+from gvflab.arrays import Array, ArrayCache, Observation, Weights
 from gvflab.environments.environment import Environment, Step, play
 
 Encode = Callable[[Array], Array]
@@ -30,7 +30,7 @@ def probe_features(
     def features(observation: Observation) -> Array:
         return encode(environment.array(observation)).copy()
 
-    seen = Remembered(features) if environment.frames is None else cache(features)
+    seen = ArrayCache(features) if environment.frames is None else cache(features)
 
     def rollouts(stickiness: float) -> Iterator[tuple[Array, Array]]:
         # Not the policies under study: editing one of those must not change the others' centring.
@@ -92,7 +92,7 @@ class Encoded(Environment):
         self.resting = np.where(often_off, -self._shift * self._scale, np.float32(0))
         if inner.frames is not None:
             self.frames = np.stack([self._features(frame) for frame in inner.frames])
-        self._seen = Remembered(self._features) if len(inner.shape) == 3 else self._features
+        self._seen = ArrayCache(self._features) if len(inner.shape) == 3 else self._features
 
     def reset(self, rng: np.random.Generator) -> Observation:
         observation = self._inner.reset(rng)

@@ -3,25 +3,25 @@
 import numpy as np
 
 from gvflab.arrays import Array
-from gvflab.learners.learner import Learner, Vitals
+from gvflab.learners.learner import Learner, UpdateStats
 
 RECORDS = 40
 COLUMNS = {"progress": np.float64, "episode": np.int32, "step": np.int64}
-COLUMNS |= dict.fromkeys(Vitals._fields, np.float32)
+COLUMNS |= dict.fromkeys(UpdateStats._fields, np.float32)
 
 
 class History:
     """A record whenever an episode completes another fortieth of the budget."""
 
     def __init__(self, learner: Learner) -> None:
-        self.learner, self.latest = learner, Vitals()
+        self.learner, self.latest = learner, UpdateStats()
         self._records: list[tuple[float, ...]] = []
         self._parts_done = 0
 
     def note(self, episodes: int, share_done: float) -> None:
         # 1e-9 makes up for rounding, as in 0.575 * 40 < 23.
         if (parts_done := int(share_done * RECORDS + 1e-9)) > self._parts_done:
-            self._parts_done, self.latest = parts_done, self.learner.vitals()
+            self._parts_done, self.latest = parts_done, self.learner.update_stats()
             self._records.append((share_done, episodes, self.learner.replay.added, *self.latest))
 
     def columns(self) -> dict[str, Array]:

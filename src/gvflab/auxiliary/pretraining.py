@@ -6,8 +6,8 @@ import numpy as np
 
 from gvflab.auxiliary import fit, plug_ins
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner, AuxiliaryTask
 from gvflab.auxiliary.history import History
-from gvflab.auxiliary.lessons import Auxiliary, Lessons
 from gvflab.auxiliary.visits import Visits
 from gvflab.environments.environment import Environment, play
 from gvflab.learners.learner import DivergenceError, Learner
@@ -42,14 +42,14 @@ class Pretrained:
 
 def pretrain(
     environment: Environment,
-    auxiliary: Auxiliary,
+    auxiliary: AuxiliaryTask,
     agent: Agent,
     budget: Pretraining,
     rng: np.random.Generator,
     fit_steps: int = 0,
 ) -> Pretrained:
     """With `fit_steps`, measure the GVFs' fit at the end: on that many, if there is no table."""
-    lessons = Lessons(auxiliary, environment, agent, rng, budget.most_steps)
+    lessons = AuxiliaryLearner(auxiliary, environment, agent, rng, budget.most_steps)
     act, visits = plug_ins.actions(lessons.behaviour), Visits(environment)
     result = Pretrained(lessons.learner, History(lessons.learner), visits)
     progress = Progress("loss", lambda: result.history.latest.loss)
@@ -72,7 +72,7 @@ def pretrain(
 
     if auxiliary.cumulant and not result.diverged:
         result.gvf_fit = (
-            fit.of(lessons, visits, budget.step_limit, fit_steps) if fit_steps else None
+            fit.gvf_fit(lessons, visits, budget.step_limit, fit_steps) if fit_steps else None
         )
         result.diverged = not auxiliary.objective and _exploded(result, max(auxiliary.discounts))
     return result

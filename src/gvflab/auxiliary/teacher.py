@@ -42,7 +42,7 @@ def train_teacher(
 
     def frozen_score(weights: Weights, episodes: int) -> float:
         values = agent.frozen_values(environment, weights)
-        policy = EpsilonGreedy(Context(environment, rng, agent.epsilon), values)
+        policy = EpsilonGreedy(Context(environment, rng, agent.learning.epsilon), values)
         return task.score(evaluate(environment, policy.act, task, episodes, rng))
 
     def keep_if_best(weights: Weights) -> None:

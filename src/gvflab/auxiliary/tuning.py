@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from gvflab.auxiliary.control import Episode, Task
-from gvflab.progress import report_trial
+from gvflab.progress import report_candidate
 
 MARGIN = 1.1
 """A candidate goes on until it is this much worse than the best, so a near miss shows as one."""
@@ -14,7 +14,7 @@ Learn = Callable[[float], Sequence[Episode]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Candidate:
     step_size: float
     score: float
     stopped: bool
@@ -23,7 +23,7 @@ class Trial:
 
 def race(
     step_sizes: Sequence[float], runs_of: Callable[[float], Iterable[Learn]], runs: int, task: Task
-) -> list[Trial]:
+) -> list[Candidate]:
     """A trial for each of the sorted step sizes, of which each has `runs` runs.
 
     Only the `steps` metric can stop one: there a run's steps are its score, and they only add up.
@@ -40,11 +40,11 @@ def race(
                 break
         stopped, fewest = steps > allowed, min(fewest, steps)
         score = steps / (runs * task.episodes) if stopped else task.score(episodes)
-        trials[index] = Trial(step_sizes[index], score, stopped)
-        report_trial(step_sizes[index], score, stopped)
+        trials[index] = Candidate(step_sizes[index], score, stopped)
+        report_candidate(step_sizes[index], score, stopped)
     return [trials[index] for index in sorted(trials)]
 
 
-def winner(trials: Sequence[Trial], task: Task) -> Trial:
+def winner(trials: Sequence[Candidate], task: Task) -> Candidate:
     """The best mean score, and the smaller step size on a tie."""
     return min(trials, key=lambda trial: task.cost(trial.score))

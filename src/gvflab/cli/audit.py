@@ -12,15 +12,15 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from gvflab.analysis import lineage
+from gvflab.analysis import manifest_summary
 from gvflab.analysis.format_1 import upgraded
 from gvflab.analysis.results import Results
-from gvflab.built.changes import changed_files, listed
-from gvflab.built.origin import Origin
-from gvflab.built.saved import results_of
+from gvflab.curve_id import CurveId
 from gvflab.figures.drawing import sections
-from gvflab.identity import Identity
-from gvflab.layout import STORE
+from gvflab.layout import STORE, stage_module
+from gvflab.results.changes import changed_files, listed
+from gvflab.results.lineage import Lineage
+from gvflab.results.snapshot_tables import results_of
 from gvflab.store import files
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.manifest import ancestors
@@ -28,7 +28,7 @@ from gvflab.store.manifest import ancestors
 RECOMPUTED = ("table", "inference", "figure")
 
 
-def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
+def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
     curves, problems = origin.curves(curve), list(origin.problems)
     stale = changed_files(origin.manifests.values())
     makers = (each for each in origin.manifests.values() if each["stage"] in RECOMPUTED)
@@ -50,16 +50,18 @@ def audit(origin: Origin, curve: str | None) -> dict[str, Any]:
         + [
             f"{name} {mixture}"
             for name, behind in shown.items()
-            for mixture in lineage.mixtures(behind.values())
+            for mixture in manifest_summary.mixtures(behind.values())
         ],
         "curves": curves,
         "artifacts": {
-            key: lineage.node(each) for behind in shown.values() for key, each in behind.items()
+            key: manifest_summary.node(each)
+            for behind in shown.values()
+            for key, each in behind.items()
         },
     }
 
 
-def _recompute(origin: Origin, same_code: bool) -> tuple[int, list[str]]:
+def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
     """Make the tables again from the runs, and the charts' data again from those tables."""
     problems, count = list[str](), 0
     if origin.snapshot:
@@ -94,11 +96,11 @@ def _rebuilt(table: Artifact) -> bytes:
     if table.manifest["format"] == 1:  # It had a role for each curve, or for each table.
         if "curves" in settings:
             names = upgraded(pl.LazyFrame(settings["curves"]).cast(pl.String)).select(
-                Identity._fields
+                CurveId._fields
             )
             settings["curves"] = zip(names.collect().rows(), map(len, inputs.values()), strict=True)
         inputs = {"sources" if stage == "table" else "tables": list(chain(*inputs.values()))}
-    product = import_module(f"gvflab.stages.{stage}").build(settings, inputs)
+    product = import_module(stage_module(stage)).build(settings, inputs)
     return files.encode("table.parquet", product.files["table.parquet"])
 
 

@@ -7,12 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from gvflab.analysis.contrasts import compared
-from gvflab.built.record import Record
 from gvflab.config.names import is_file, name_of
 from gvflab.config.syntax import read_text
-from gvflab.config.values import nearest, plain
+from gvflab.config.values import nearest, normalise_name
+from gvflab.curve_id import AND, CurveId, compact
 from gvflab.errors import UserError
-from gvflab.identity import AND, Identity, compact
+from gvflab.results.record import Record
 
 Facets = Mapping[str, str]
 """What tells curves apart, by its kind."""
@@ -20,7 +20,7 @@ ANYWHERE = ("who", "cumulant")
 """If one side names one of these and the other does not, the other takes the same."""
 
 
-def _facets(identity: Identity) -> Facets:
+def _facets(identity: CurveId) -> Facets:
     listed = {"who": identity.policy, "cumulant": identity.cumulant}
     listed |= {"control": identity.control, "encoder": identity.own_encoder}
     swept = {setting: f"{setting}={value}" for setting, value in identity.swept_values.items()}
@@ -28,16 +28,19 @@ def _facets(identity: Identity) -> Facets:
     return {kind: name for kind, name in own.items() if name} | swept
 
 
-def _asked(text: str, curves: Iterable[Identity]) -> Facets:
+def _asked(text: str, curves: Iterable[CurveId]) -> Facets:
     """A named condition comes before a policy or a cumulant of its name."""
     every = sorted(
         {pair for each in curves for pair in _facets(each).items()}, key=lambda p: "/" in p[1]
     )
     known, asked = {name.rstrip("/"): (kind, name) for kind, name in every}, {}
-    spellings = {plain(name): name for name in known}
+    spellings = {normalise_name(name): name for name in known}
     whole = name_of(text) if is_file(text) else text
     for word in whole.replace(AND, "/").replace("encoder=", "").split("/"):
-        if not (name := spellings.get(plain(word)) or spellings.get(plain(_respelled(word)))):
+        if not (
+            name := spellings.get(normalise_name(word))
+            or spellings.get(normalise_name(_respelled(word)))
+        ):
             raise UserError(f"The latest build has no {word}; {nearest(word, known)}")
         asked[known[name][0]] = known[name][1]
     return asked

@@ -8,7 +8,7 @@ from gvflab.analysis import plinko
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import mean_difference
 from gvflab.arrays import Array
-from gvflab.built.changes import changed_settings
+from gvflab.results.changes import changed_settings
 
 
 def lines(a: Results, b: Results) -> Iterator[str]:

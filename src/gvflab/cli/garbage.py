@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
-from gvflab.built.estimates import duration
-from gvflab.built.record import Record
 from gvflab.catalogue import is_output
 from gvflab.config.study import Config
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS, STORE, job_file, order_file
 from gvflab.plan.outputs import Plan
+from gvflab.results.estimates import duration
+from gvflab.results.record import Record
 from gvflab.store import files, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_sealed
 from gvflab.store.lock import lock_results

@@ -16,7 +16,7 @@ from gvflab.errors import UserError
 from gvflab.layout import RECEIPTS
 
 if TYPE_CHECKING:
-    from gvflab.built.record import Record
+    from gvflab.results.record import Record
 
 app = typer.Typer(
     help="Audit, version and extend the results of the gvflab pipeline.",
@@ -63,7 +63,7 @@ def _record(
     files: list[Path] | None = None, overrides: list[str] | None = None
 ) -> Iterator["Record"]:
     """Of the latest build, unless a config is given. Its notes follow the command's own words."""
-    from gvflab.built.record import Record
+    from gvflab.results.record import Record
 
     yield (record := Record.read(files or (), overrides or ()))
     _print(f"Note: {note}" for note in record.notes)
@@ -77,10 +77,10 @@ def audit(
     directory: Folder = None,
 ) -> None:
     """Show where each curve came from, check every checksum, and recompute the numbers."""
-    from gvflab.built import origin
     from gvflab.cli import audit
+    from gvflab.results import lineage
 
-    found = audit.audit(origin.trace(_within(directory, figure)), curve)
+    found = audit.audit(lineage.trace(_within(directory, figure)), curve)
     if as_json:
         print(json.dumps(found, indent=1))
     else:
@@ -97,11 +97,11 @@ def verify(
     directory: Folder = None,
 ) -> None:
     """Train a sample of a figure's artifacts again, in a scratch folder, and compare the bits."""
-    from gvflab.built import origin
     from gvflab.cli import verify
+    from gvflab.results import lineage
 
     failed = False
-    for comparison in verify.verify(origin.trace(_within(directory, figure)), curve, sample, seed):
+    for comparison in verify.verify(lineage.trace(_within(directory, figure)), curve, sample, seed):
         _print([comparison])
         failed |= comparison.failed
     raise typer.Exit(failed)
@@ -117,8 +117,8 @@ def why(
 ) -> None:
     """Say what would run, which setting or file made it stale, and how long it would take."""
     from gvflab.cli.why import Why
+    from gvflab.plan.load_config import read_config
     from gvflab.plan.outputs import Plan
-    from gvflab.plan.reading import read_config
 
     _enter(directory)
     plan = Plan(read_config(configfile or (), config or ()))
@@ -177,9 +177,9 @@ def diff(
     directory: Folder = None,
 ) -> None:
     """Show which settings and code changed, and how each curve's score moved."""
-    from gvflab.built.saved import results_of
     from gvflab.catalogue import DRAWN_FROM
     from gvflab.cli.diff import lines
+    from gvflab.results.snapshot_tables import results_of
     from gvflab.store.snapshots import load
 
     _enter(directory)
@@ -201,7 +201,7 @@ def gc(
 ) -> None:
     """List the artifacts that the latest build, config.yaml, snapshots and outputs do not use."""
     from gvflab.cli import garbage
-    from gvflab.plan.reading import read_config
+    from gvflab.plan.load_config import read_config
 
     _enter(directory)
     configs = [read_config(), *(read_config([path]) for path in keep or ())]

@@ -7,12 +7,12 @@ import polars as pl
 
 from gvflab.analysis.results import Results
 from gvflab.analysis.typesetting import FORMATS
-from gvflab.built.saved import inferred, results_of
 from gvflab.config.names import name_of
 from gvflab.figures.drawing import pages
 from gvflab.figures.page import render
 from gvflab.figures.printing import export
 from gvflab.layout import RESULTS
+from gvflab.results.snapshot_tables import inferred, results_of
 from gvflab.store.publishing import publish
 from gvflab.store.snapshots import Snapshot
 

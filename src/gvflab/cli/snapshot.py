@@ -5,10 +5,10 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from gvflab.analysis.results import Results
-from gvflab.built.record import Record
-from gvflab.built.saved import inferred, results_of
 from gvflab.catalogue import DRAWN_FROM, GATHERED
 from gvflab.errors import UserError
+from gvflab.results.record import Record
+from gvflab.results.snapshot_tables import inferred, results_of
 from gvflab.store import files, snapshots
 
 ROWS_PER_GROUP = 500_000

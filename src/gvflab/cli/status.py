@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from gvflab.analysis import health
-from gvflab.built.estimates import Estimates, duration
-from gvflab.built.record import Record
 from gvflab.errors import UserError
 from gvflab.layout import OVERVIEW, RESULTS, RUNNING, job_file, order_file
+from gvflab.results.estimates import Estimates, duration
+from gvflab.results.record import Record
 from gvflab.store.lock import is_held
 
 

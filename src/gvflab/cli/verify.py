@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gvflab.built.changes import listed
-from gvflab.built.origin import Origin
 from gvflab.errors import UserError
 from gvflab.layout import STORE
 from gvflab.plan.recipes import Recipes
+from gvflab.results.changes import listed
+from gvflab.results.lineage import Lineage
 from gvflab.store import files, provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import WAITING, fault
@@ -54,7 +54,7 @@ class Comparison:
 
 
 def verify(
-    origin: Origin, curve: str | None, sample: int, seed: int | None
+    origin: Lineage, curve: str | None, sample: int, seed: int | None
 ) -> Iterator[Comparison]:
     if origin.problems:
         raise UserError(f"{origin.problems[0]}. Repair it with: {origin.repair}")

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from gvflab.built.changes import changed_settings
-from gvflab.built.estimates import Estimates, duration
 from gvflab.layout import STORE
 from gvflab.plan import costs
+from gvflab.results.changes import changed_settings
+from gvflab.results.estimates import Estimates, duration
 from gvflab.store.artifacts import Store
 from gvflab.store.code import own_path
-from gvflab.store.freshness import NEW, Survey
+from gvflab.store.freshness import NEW, StalenessCheck
 from gvflab.store.manifest import Manifest, links
 from gvflab.store.recipe import Recipe
 
@@ -18,7 +18,7 @@ NAMED_DIFFERENCES = 3
 
 class Why:
     def __init__(self, wanted: Sequence[Recipe]) -> None:
-        self.survey = Survey(Store(STORE))
+        self.survey = StalenessCheck(Store(STORE))
         for recipe in wanted:
             self.survey.needs_job(recipe)
         self.namesakes: dict[tuple[str, str], list[Manifest]] = defaultdict(list)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gvflab.config.names import BUILT_IN, name_of, resolve
-from gvflab.config.values import distinct, plain, typed
+from gvflab.config.values import distinct, normalise_name, typed
 
 PARTS = {
     "policy": "policies",
@@ -17,10 +17,10 @@ PARTS = {
 
 def bundles(given: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
     """In one spelling: parts are resolved, and nested tasks and options have dotted names."""
-    distinct([plain(name) for name in given])
+    distinct([normalise_name(name) for name in given])
     found = {}
     for name, settings in given.items():
-        if not name.strip() or "/" in name or plain(name) in BUILT_IN["baselines"]:
+        if not name.strip() or "/" in name or normalise_name(name) in BUILT_IN["baselines"]:
             raise ValueError(f"{name!r} cannot name a condition; use no / and no baseline's name")
         try:
             found[name.strip()] = _bundle(dict(_flattened(settings)))
@@ -31,7 +31,7 @@ def bundles(given: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]
 
 def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
-        if (key := key if "." in key else plain(key)) not in ("tasks", "options"):
+        if (key := key if "." in key else normalise_name(key)) not in ("tasks", "options"):
             yield key, value
         elif isinstance(value, Mapping) and all(isinstance(x, Mapping) for x in value.values()):
             yield from (
@@ -46,7 +46,7 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _bundle(settings: dict[str, Any]) -> dict[str, Any]:
     given = {part: settings.pop(part) for part in PARTS if part in settings}
     given = {"policy": "random"} | {k: str(v) for k, v in given.items() if typed(v) is not None}
-    baseline = plain(given["policy"]) in BUILT_IN["baselines"]
+    baseline = normalise_name(given["policy"]) in BUILT_IN["baselines"]
     kinds = PARTS | ({"policy": "baselines"} if baseline else {})
     parts = {part: resolve(kinds[part], entry) for part, entry in given.items()}
     learns = parts.keys() & {"cumulant", "objective"}

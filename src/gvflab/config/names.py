@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from gvflab.config.values import Text, nearest, plain
+from gvflab.config.values import Text, nearest, normalise_name
 from gvflab.environments.built_in import ENVIRONMENTS
 
 BUILT_IN: dict[str, tuple[str, ...]] = {
@@ -37,8 +37,8 @@ def name_of(entry: str) -> str:
 def resolve(kind: str, entry: str) -> str:
     """The one spelling of an entry of the list `kind`."""
     entry = entry.strip()
-    if plain(entry) in BUILT_IN[kind]:
-        return plain(entry)
+    if normalise_name(entry) in BUILT_IN[kind]:
+        return normalise_name(entry)
     if kind not in EXTENSIBLE:
         raise ValueError(f"{entry} is unknown; {nearest(entry, BUILT_IN[kind])}")
     if kind == "environments" and GYMNASIUM_ID.fullmatch(entry):
@@ -46,8 +46,8 @@ def resolve(kind: str, entry: str) -> str:
     wanted = Path(entry if is_file(entry) else f"{entry}.py").expanduser()
     beside = sorted(wanted.parent.glob("*.py"), key=lambda path: path != wanted)
     for path in beside:
-        if plain(path.name) == plain(wanted.name):
-            if plain(path.stem) in (*BUILT_IN[kind], *BUILT_IN["baselines"]):
+        if normalise_name(path.name) == normalise_name(wanted.name):
+            if normalise_name(path.stem) in (*BUILT_IN[kind], *BUILT_IN["baselines"]):
                 raise ValueError(f"{path} has a built-in's name; rename the file")
             return os.path.relpath(path)
     known = [*BUILT_IN[kind], *map(str, beside)]
@@ -57,8 +57,8 @@ def resolve(kind: str, entry: str) -> str:
 
 def mentioned(settings: Any, key: str = "") -> Iterator[str]:
     """The environments that `pretrain_on` or `cartpole.environment` name, anywhere in settings."""
-    names_one = plain(key).endswith(("pretrain_on", "environment"))
-    if isinstance(settings, Mapping) and not plain(key).endswith(("options", "arguments")):
+    names_one = normalise_name(key).endswith(("pretrain_on", "environment"))
+    if isinstance(settings, Mapping) and not normalise_name(key).endswith(("options", "arguments")):
         for name, value in settings.items():
             yield from mentioned(value, str(name))
     elif isinstance(settings, list) and names_one:

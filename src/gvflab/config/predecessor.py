@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from gvflab.config.defaults import over
+from gvflab.config.defaults import merge_defaults
 from gvflab.config.names import EnvironmentEntry, name_of, resolve
 from gvflab.config.values import (
     Count,
@@ -22,9 +22,9 @@ from gvflab.config.values import (
     Width,
     as_list,
     distinct,
-    plain,
+    normalise_name,
     typed,
-    with_plain_keys,
+    with_normalised_keys,
 )
 
 
@@ -85,11 +85,11 @@ class Chain(Plinko):
             )
         defaults = dict.fromkeys(cls.model_fields.keys() - Plinko.model_fields.keys())
         defaults |= plinko.model_dump(by_alias=True)
-        if wrong := [name for name in given if not plain(name).replace("_", "").isalnum()]:
+        if wrong := [name for name in given if not normalise_name(name).replace("_", "").isalnum()]:
             raise ValueError(f"{wrong[0]!r} cannot name a figure; use letters, digits, - and _")
         return {
-            str(name): over(
-                defaults, with_plain_keys(own) if isinstance(own, Mapping) else {"file": own}
+            str(name): merge_defaults(
+                defaults, with_normalised_keys(own) if isinstance(own, Mapping) else {"file": own}
             )
             for name, own in given.items()
         }

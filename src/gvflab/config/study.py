@@ -18,7 +18,7 @@ from gvflab.analysis.names import METHODS
 from gvflab.catalogue import PAPER_FIGURES, figures
 from gvflab.config.agent import AgentSettings
 from gvflab.config.conditions import PARTS, bundles
-from gvflab.config.defaults import over
+from gvflab.config.defaults import merge_defaults
 from gvflab.config.figure import Figure
 from gvflab.config.names import (
     BUILT_IN,
@@ -50,8 +50,8 @@ from gvflab.config.values import (
     distinct,
     merged,
     nearest,
-    plain,
-    with_plain_keys,
+    normalise_name,
+    with_normalised_keys,
 )
 from gvflab.environments.environment import REGISTERED
 from gvflab.store.reads import matching
@@ -110,7 +110,7 @@ class Config(AgentSettings):
     def _resolve(cls, entries: list[str], info: ValidationInfo) -> list[str]:
         resolved = [resolve(str(info.field_name), entry) for entry in entries]
         also = info.data.get("objectives", []) if info.field_name == "cumulants" else []
-        distinct([plain(name_of(entry)) for entry in resolved + also])
+        distinct([normalise_name(name_of(entry)) for entry in resolved + also])
         needed = info.field_name in ("policies", "cumulants") and not also
         if needed and not resolved and info.data.get("conditions") == {}:
             raise ValueError("is empty; list at least one item, or name some `conditions`")
@@ -124,7 +124,7 @@ class Config(AgentSettings):
     @field_validator("main_task_learning")
     @classmethod
     def _of_an_agent(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        changes, known = with_plain_keys(given), AgentSettings.model_fields
+        changes, known = with_normalised_keys(given), AgentSettings.model_fields
         for name in changes.keys() - known.keys():
             raise ValueError(f"{name} cannot differ between the phases; {nearest(name, known)}")
         if not changes or not known.keys() <= info.data.keys():
@@ -159,10 +159,12 @@ class Config(AgentSettings):
         listed = [name_of(str(entry)) for entry in (*entries, data["behaviour"] or "random")]
         listed += [*data["chains"], *data["tasks"]]
         listed += list(data["conditions"]) if info.field_name == "labels" else []
-        known = {plain(name): name for names in (*BUILT_IN.values(), listed) for name in names}
+        known = {
+            normalise_name(name): name for names in (*BUILT_IN.values(), listed) for name in names
+        }
         result: dict[str, Any] = {}
         for given, value in table.items():
-            name = known.get(plain(name_of(given))) or _unlisted_file(given, known)
+            name = known.get(normalise_name(name_of(given))) or _unlisted_file(given, known)
             if info.field_name == "options" and any(name in own for own in BUILT_IN.values()):
                 raise ValueError(f"{name} is built in and takes no options; use its own settings")
             result = merged(result, {name: value})
@@ -172,10 +174,10 @@ class Config(AgentSettings):
     @classmethod
     def _name_what_is_drawn(cls, figure: Figure, info: ValidationInfo) -> Figure:
         def spelled(table: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
-            known = {plain(name): name for name in names}
-            for name in (name for name in table if plain(name_of(name)) not in known):
+            known = {normalise_name(name): name for name in names}
+            for name in (name for name in table if normalise_name(name_of(name)) not in known):
                 raise ValueError(f"{name} is unknown; {nearest(name, known.values())}")
-            return {known[plain(name_of(name))]: value for name, value in table.items()}
+            return {known[normalise_name(name_of(name))]: value for name, value in table.items()}
 
         if not {"policies", "conditions", "cumulants", "objectives", "chains"} <= set(
             data := info.data
@@ -201,22 +203,24 @@ class Config(AgentSettings):
         deep = getattr(info.data.get("cartpole"), "environment", None)
         places = [given, info.data.get("conditions"), info.data.get("sweep"), {"environment": deep}]
         listed += mentioned(dict(enumerate(places)))
-        known = {plain(name): name for name in (*BUILT_IN["environments"], *listed, "others")}
-        others = with_plain_keys(given).get("others") or {}
+        known = {
+            normalise_name(name): name for name in (*BUILT_IN["environments"], *listed, "others")
+        }
+        others = with_normalised_keys(given).get("others") or {}
         if not isinstance(others, Mapping):
             return {"others": others}
-        defaults, others = info.data["task_defaults"].of, with_plain_keys(others)
+        defaults, others = info.data["task_defaults"].of, with_normalised_keys(others)
         tasks = {
-            name: over(defaults(name), {} if name in BUILT_IN["environments"] else others)
+            name: merge_defaults(defaults(name), {} if name in BUILT_IN["environments"] else others)
             for name in listed
         }
         for key, settings in given.items():
-            name = known.get(plain(name_of(str(key))))
+            name = known.get(normalise_name(name_of(str(key))))
             if name is None and GYMNASIUM_ID.fullmatch(str(key)):
                 name = key if ":" in key else registered(key).id
             name = name or _unlisted_file(str(key), known)
-            settings = with_plain_keys(settings) if isinstance(settings, Mapping) else settings
-            tasks[name] = over(tasks.get(name) or defaults(name), settings)
+            settings = with_normalised_keys(settings) if isinstance(settings, Mapping) else settings
+            tasks[name] = merge_defaults(tasks.get(name) or defaults(name), settings)
         return tasks
 
     @model_validator(mode="after")

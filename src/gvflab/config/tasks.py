@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import PlainSerializer, WrapValidator, model_validator
 
-from gvflab.config.defaults import over
+from gvflab.config.defaults import merge_defaults
 from gvflab.config.names import GYMNASIUM_ID, EnvironmentEntry, registered
 from gvflab.config.values import (
     Anything,
@@ -24,7 +24,7 @@ from gvflab.config.values import (
     Whole,
     Width,
     Word,
-    with_plain_keys,
+    with_normalised_keys,
 )
 from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.environments.environment import REGISTERED, UNREGISTERED_LIMIT
@@ -52,7 +52,7 @@ class Judge(Model):
     feature_norm: Positive
 
 
-class Elsewhere(Model):
+class PretrainSource(Model):
     """Where phase 1 happens: in another environment, under other arguments, or both."""
 
     environment: Maybe[EnvironmentEntry]
@@ -61,7 +61,9 @@ class Elsewhere(Model):
     @model_validator(mode="before")
     @classmethod
     def _either(cls, given: Any) -> Any:
-        given = with_plain_keys(given) if isinstance(given, Mapping) else {"environment": given}
+        given = (
+            with_normalised_keys(given) if isinstance(given, Mapping) else {"environment": given}
+        )
         return {"environment": None, "arguments": {}} | given
 
 
@@ -78,7 +80,7 @@ class TaskSettings(Model):
     learned_at: Maybe[Real]
     stream: Maybe[Text]
 
-    pretrain_on: Maybe[Elsewhere]
+    pretrain_on: Maybe[PretrainSource]
     pretrain_episodes: Count
     pretrain_steps: Maybe[Count]
     pretrain_step_limit: Limit
@@ -112,9 +114,9 @@ class TaskDefaults(Model):
 
     def of(self, name: str) -> Any:
         """What lies beneath an environment's own settings."""
-        common, minigrid = with_plain_keys(self.any), with_plain_keys(self.minigrid)
+        common, minigrid = with_normalised_keys(self.any), with_normalised_keys(self.minigrid)
         if name in ENVIRONMENTS:
-            return over(common, minigrid) if ENVIRONMENTS[name].pixels else common
+            return merge_defaults(common, minigrid) if ENVIRONMENTS[name].pixels else common
         if not GYMNASIUM_ID.fullmatch(name):
             return common
         limits = ("step_limit", "pretrain_step_limit", "probe_step_limit")
@@ -122,6 +124,6 @@ class TaskDefaults(Model):
             return common | dict.fromkeys((*limits, "solved_at"), REGISTERED)
         spec = registered(name)
         if str(spec.entry_point).startswith("minigrid"):
-            return over(common, minigrid)
+            return merge_defaults(common, minigrid)
         own = dict.fromkeys(limits, spec.max_episode_steps or UNREGISTERED_LIMIT)
         return common | own | {"solved_at": spec.reward_threshold}

@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from gvflab.config.defaults import DEFAULTS, over
+from gvflab.config.defaults import DEFAULTS, merge_defaults
 from gvflab.config.figure import Figure
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko, PlinkoSweep
 from gvflab.config.study import Config
-from gvflab.config.tasks import Elsewhere, Judge, TaskDefaults, TaskSettings
-from gvflab.config.values import Model, nearest, with_plain_keys
+from gvflab.config.tasks import Judge, PretrainSource, TaskDefaults, TaskSettings
+from gvflab.config.values import Model, nearest, with_normalised_keys
 from gvflab.errors import UserError
 
 SECTIONS: dict[Any, type[Model]] = {
@@ -22,13 +22,13 @@ SECTIONS: dict[Any, type[Model]] = {
 INNER_SECTIONS: dict[Any, type[Model]] = {
     "sweep": PlinkoSweep,
     "judge": Judge,
-    "pretrain_on": Elsewhere,
+    "pretrain_on": PretrainSource,
 }
 
 
 def validated(given: Mapping[str, Any], context: str = "") -> Config:
     try:
-        return Config.model_validate(over(DEFAULTS, with_plain_keys(given)))
+        return Config.model_validate(merge_defaults(DEFAULTS, with_normalised_keys(given)))
     except ValidationError as error:
         raise refusal(*(context + _explain(problem) for problem in error.errors())) from None
 

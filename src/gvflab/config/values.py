@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from gvflab.config.syntax import read_text
-from gvflab.written import packed
+from gvflab.json_values import packed
 
 T = TypeVar("T")
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -54,14 +54,14 @@ def _filled(items: list[T]) -> list[T]:
     return items
 
 
-def plain(name: object) -> str:
+def normalise_name(name: object) -> str:
     return str(name).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def nearest(name: object, known: Any) -> str:
     """The remedy for an unknown name."""
-    by_plain = {plain(each): each for each in known}
-    if close := get_close_matches(plain(name), by_plain, n=1):
+    by_plain = {normalise_name(each): each for each in known}
+    if close := get_close_matches(normalise_name(name), by_plain, n=1):
         return f"did you mean {by_plain[close[0]]}?"
     return f"choose from {', '.join(by_plain.values())}"
 
@@ -73,11 +73,11 @@ def merged(base: Any, override: Any) -> Any:
     return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
 
 
-def with_plain_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+def with_normalised_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
     """Of two spellings of a key the later wins, as an override would."""
     result: dict[str, Any] = {}
     for key, value in mapping.items():
-        result = merged(result, {plain(key): value})
+        result = merged(result, {normalise_name(key): value})
     return result
 
 
@@ -87,7 +87,7 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _any_spelling(cls, given: Any) -> Any:
-        return with_plain_keys(given) if isinstance(given, Mapping) else given or {}
+        return with_normalised_keys(given) if isinstance(given, Mapping) else given or {}
 
 
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
@@ -100,7 +100,7 @@ Seeds = Annotated[int, Field(ge=1, le=10_000), BeforeValidator(_number)]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 Anything = Annotated[Any, BeforeValidator(packed)]
 """It reaches the user's code as it was written."""
-Word = Annotated[T, BeforeValidator(plain)]
+Word = Annotated[T, BeforeValidator(normalise_name)]
 Maybe = Annotated[T | None, BeforeValidator(lambda v: None if typed(v) is None else v)]
 Items = Annotated[list[T], BeforeValidator(as_list)]
 Filled = Annotated[Items[T], AfterValidator(_filled)]

@@ -14,9 +14,9 @@ from gvflab.config.names import BUILT_IN, name_of
 from gvflab.config.study import Config
 from gvflab.config.tasks import Judge, TaskSettings
 from gvflab.config.validation import refusal, validated
-from gvflab.config.values import merged, nearest, plain
-from gvflab.identity import AND, compact
-from gvflab.written import unpacked
+from gvflab.config.values import merged, nearest, normalise_name
+from gvflab.curve_id import AND, compact
+from gvflab.json_values import unpacked
 
 FIXED = {*BUILT_IN, *PREDECESSOR_SECTIONS, "labels", "sweep", "cross_sweep", "conditions", "figure"}
 FIXED |= {"confidence", "metric", "seeds", "seeds_per_encoder", "learned_at", "tasks", "options"}
@@ -30,7 +30,7 @@ class Swept:
     """The study at one value of a swept setting, or at one combination of values."""
 
     label: dict[str, str]
-    """As an `Identity` has it."""
+    """As an `CurveId` has it."""
     config: Config
 
 
@@ -129,7 +129,7 @@ class Variations:
 
     def _places(self, setting: str, owner: str) -> list[Place]:
         """Where a setting stands. A task's setting, named alone, stands in every task."""
-        if places := self._known.get(plain(setting)):
+        if places := self._known.get(normalise_name(setting)):
             return places[1]
         if owner != "sweep" and setting.startswith("options.") and setting.count(".") > 1:
             return [tuple(setting.split(".", 2))]
@@ -172,7 +172,7 @@ class Variations:
         known |= {
             ".".join((*at, name)): [(*at, name)] for at, names in parents.items() for name in names
         }
-        return {plain(name): (name, places) for name, places in known.items()}
+        return {normalise_name(name): (name, places) for name, places in known.items()}
 
 
 def _with(tree: Any, place: Place, value: Any, merges: bool) -> Any:

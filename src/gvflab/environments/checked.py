@@ -4,7 +4,7 @@ from math import isfinite
 
 import numpy as np
 
-from gvflab.arrays import Array, Remembered, is_constant
+from gvflab.arrays import Array, ArrayCache, is_constant
 from gvflab.environments.environment import Environment, Step
 from gvflab.errors import UserError
 
@@ -21,7 +21,7 @@ class Checked(Environment):
             )
         self.actions, self.shape = int(inner.actions), tuple(inner.shape)
         self.sensed, self.periodic = inner.sensed, inner.periodic
-        self._check = Remembered(self._refuse_if_wrong) if self.shape[1:] else self._refuse_if_wrong
+        self._check = ArrayCache(self._refuse_if_wrong) if self.shape[1:] else self._refuse_if_wrong
 
     def reset(self, rng: np.random.Generator) -> Array:
         return self._checked(self.inner.reset(rng))

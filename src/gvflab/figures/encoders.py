@@ -9,12 +9,12 @@ from gvflab.analysis.correlations import correlations
 from gvflab.analysis.diagnostics import DEFINITIONS, MEASURES
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.lines import NOT_NEGATIVE, Bins, Lines, series, views
 from gvflab.figures.points import Points
 from gvflab.figures.section import Fold, Panel, Section
 from gvflab.figures.style import AXES, Style, by_condition, shown
-from gvflab.identity import Identity
 from gvflab.store.manifest import key_of
 
 
@@ -133,7 +133,7 @@ def combination(results: Results) -> Section | None:
                 "mean error": None if runs["diverged"].any() else runs["area"].mean(),
             }
             lines.add(
-                Identity(identity.name, method),
+                CurveId(identity.name, method),
                 [runs["artifact"][0]],
                 drawn,
                 Bins(bin_width(episodes), episodes),

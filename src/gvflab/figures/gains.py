@@ -4,18 +4,18 @@ from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.learning import by_environment
 from gvflab.figures.points import Points, intervals, with_interval
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import Style
-from gvflab.identity import Identity
 
 
 def gains(results: Results) -> Section | None:
     def untrained(curve: Curve) -> Curve | None:
         environment, own = curve.identity.environment, curve.identity.own_encoder
-        return results.curves.get(Identity(environment, "untrained", own_encoder=own))
+        return results.curves.get(CurveId(environment, "untrained", own_encoder=own))
 
     every = [c for each, c in results.curves.items() if not (each.swept or each.control)]
     if not (curves := [c for c in every if not c.identity.is_baseline and untrained(c)]):

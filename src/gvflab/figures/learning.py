@@ -13,11 +13,11 @@ from gvflab.analysis.results import Results
 from gvflab.analysis.scores import interval
 from gvflab.analysis.smoothing import bin_width, binned, by_steps
 from gvflab.catalogue import PAPER_FIGURES
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.lines import Bins, Lines, series, views
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import AXES, Style
-from gvflab.identity import Identity
 
 LONG_RUN = 2000
 """Episodes. So long a run is mostly decided early, so its axis is stretched there."""
@@ -138,7 +138,7 @@ def conditions(results: Results) -> Section | None:
 def controls(results: Results) -> Section | None:
     rival = {"equal_steps": "random", "action_values": "greedy"}
     style, rows = Style(results.config), []
-    groups: dict[str, dict[Identity, Curve]] = {}
+    groups: dict[str, dict[CurveId, Curve]] = {}
     found = [identity for identity in results.curves if identity.control]
     for identity in found:
         plain = identity._replace(control=None)

@@ -9,9 +9,9 @@ import numpy as np
 
 from gvflab.analysis.statistics import half_width
 from gvflab.arrays import Array
+from gvflab.curve_id import CurveId
 from gvflab.figures.section import Panel, Rows, Section, View
 from gvflab.figures.style import Style, by_condition, shown
-from gvflab.identity import Identity
 
 Range = tuple[float, float]
 """The values that a mean can take. A band is cut off there."""
@@ -80,7 +80,7 @@ class Lines:
 
     def __init__(self, section: Section, style: Style, views: dict[str, View]) -> None:
         self.section, self.style, section.views = section, style, views
-        self._identities: list[Identity] = []
+        self._identities: list[CurveId] = []
         self._axes: list[tuple[Panel, Any, str, bool]] = []
 
     def open(
@@ -97,7 +97,7 @@ class Lines:
         self._axes.append((self.section.panels[-1], y, x, stretched))
 
     def add(
-        self, identity: Identity, artifacts: Sequence[str], rows: Rows, bins: Bins, **facts: Any
+        self, identity: CurveId, artifacts: Sequence[str], rows: Rows, bins: Bins, **facts: Any
     ) -> None:
         self._identities.append(identity)
         self.section.curves[identity.name], self.section.facts[identity.name] = (

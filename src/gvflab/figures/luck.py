@@ -2,18 +2,18 @@
 
 from gvflab.analysis.luck import luck as chances
 from gvflab.analysis.results import Results
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.points import Points, intervals, with_interval
 from gvflab.figures.section import Fold, Section
 from gvflab.figures.style import Style
-from gvflab.identity import Identity
 
 
 def luck(results: Results) -> Section | None:
     if (table := chances(results)).is_empty():
         return None
     names = table.select("environment", "policy", "cumulant").rows()
-    curves = {each: results.curves[Identity(*each)] for each in names}
+    curves = {each: results.curves[CurveId(*each)] for each in names}
     section = Section(
         "How much of a ranking from one encoder is luck?",
         "The chance that a study which pre-trains one encoder for each policy, and runs all of its "

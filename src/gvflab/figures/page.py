@@ -9,7 +9,7 @@ import jinja2
 import polars as pl
 import vl_convert
 
-from gvflab.analysis import lineage
+from gvflab.analysis import manifest_summary
 from gvflab.analysis.results import Results
 from gvflab.figures.section import Section
 
@@ -37,11 +37,11 @@ def render(
     behind = results.ancestors(key for keys in curves.values() for key in keys)
     payload = {
         **{"name": name, "command": command, "config": results.config, "banner": banner},
-        "nodes": {key: lineage.node(manifest) for key, manifest in behind.items()},
+        "nodes": {key: manifest_summary.node(manifest) for key, manifest in behind.items()},
         "charts": [_figure(part, look) for part in drawn],
         "curves": [part.curves for part in drawn],
         "warnings": {
-            name: lineage.mixtures(results.ancestors(keys).values())
+            name: manifest_summary.mixtures(results.ancestors(keys).values())
             for name, keys in curves.items()
         },
     }

@@ -5,23 +5,23 @@ from typing import Any
 
 import altair as alt
 
+from gvflab.curve_id import AND, CurveId
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import Style, by_condition, shown
-from gvflab.identity import AND, Identity
 
 ROW_HEIGHT = 22
 
 
 class Points:
     def __init__(
-        self, section: Section, style: Style, identities: Iterable[Identity], shapes: bool = False
+        self, section: Section, style: Style, identities: Iterable[CurveId], shapes: bool = False
     ) -> None:
         """With `shapes`, those tell the curves of one colour apart, and otherwise dashes do."""
         self.section, self.style, self.shapes = section, style, shapes
         section.legend = style.keys(identities, shapes)
 
     def row(
-        self, identity: Identity, artifacts: Sequence[str], tip: dict[str, Any], **values: Any
+        self, identity: CurveId, artifacts: Sequence[str], tip: dict[str, Any], **values: Any
     ) -> dict[str, Any]:
         """`tip` is shown on a hover, and again on a click."""
         self.section.curves[identity.name] = list(artifacts)

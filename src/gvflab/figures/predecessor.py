@@ -9,10 +9,10 @@ from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width, binned
+from gvflab.curve_id import CurveId
 from gvflab.figures.lines import NOT_NEGATIVE, Bins, Lines, mean_series, series, views
 from gvflab.figures.section import Fold, Section, View, frame
 from gvflab.figures.style import AXES, Style
-from gvflab.identity import Identity
 
 PROTOCOL_SEEDS = 30
 LAST_EPISODES = 100
@@ -84,7 +84,7 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
                 facts["mean error"] = (
                     None if lost[method] else runs[method]["area"].to_numpy().mean()
                 )
-                identity = Identity(chain or "plinko", method, plinko.describe(point, default))
+                identity = CurveId(chain or "plinko", method, plinko.describe(point, default))
                 lines.add(
                     identity,
                     [runs[method]["artifact"][0]],

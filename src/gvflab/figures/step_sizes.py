@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.lineage import trial_score
+from gvflab.analysis.manifest_summary import trial_score
 from gvflab.analysis.results import Results
 from gvflab.figures import context
 from gvflab.figures.points import Points

@@ -7,8 +7,8 @@ from typing import Any
 import altair as alt
 
 from gvflab.analysis.names import Names
+from gvflab.curve_id import CurveId
 from gvflab.figures.section import Key
-from gvflab.identity import Identity
 
 alt.utils.schemapi.disable_debug_mode()  # It validates every part of a chart as that is made.
 
@@ -37,14 +37,14 @@ class Style(Names):
         self.figure, self._named = config.get("figure", {}), list(config.get("conditions", ()))
         self._colours = COLOURS | {name: SPARE[n % len(SPARE)] for n, name in enumerate(own)}
 
-    def colour(self, identity: Identity) -> str:
+    def colour(self, identity: CurveId) -> str:
         if chosen := self.figure.get("colours", {}).get(identity.named or identity.policy):
             return str(chosen)
         if identity.named:
             return OF_NAMED[self._named.index(identity.named) % len(OF_NAMED)]
         return self._colours[identity.policy]
 
-    def keys(self, identities: Iterable[Identity], points: bool = False) -> list[Key]:
+    def keys(self, identities: Iterable[CurveId], points: bool = False) -> list[Key]:
         """For lines, or for points. Curves that share a colour differ in dash, or in shape.
 
         Points of every cumulant share a panel, so their labels name it.

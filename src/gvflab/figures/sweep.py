@@ -10,17 +10,17 @@ import altair as alt
 from gvflab.analysis.results import Results
 from gvflab.analysis.scores import interval
 from gvflab.analysis.statistics import half_width
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.points import Points, with_interval
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import AXES, Style
-from gvflab.identity import Identity
 
 
 class Score(NamedTuple):
     panel: str
     metric: str
-    identity: Identity
+    identity: CurveId
     artifacts: list[str]
     numbers: dict[str, Any]
 

@@ -8,11 +8,11 @@ import polars as pl
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.arrays import Array
+from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.lines import ANY, Bins, Lines, Range, series, views
 from gvflab.figures.section import Section
 from gvflab.figures.style import Style
-from gvflab.identity import Identity
 
 POINTS = 40
 PHASES = {"pretraining": "pre-training", "main_task": "main task"}
@@ -38,7 +38,7 @@ def training(results: Results) -> Section | None:
     )
     style = Style(results.config)
     lines = Lines(section, style, views(results.confidence, context.units(curves)))
-    records = results.table("training").partition_by(*Identity._fields, "phase", as_dict=True)
+    records = results.table("training").partition_by(*CurveId._fields, "phase", as_dict=True)
     for swept in dict.fromkeys(identity.swept for identity in results.curves):
         families = context.families((c for c in curves if c.identity.swept == swept), style)
         for family, some in families.items():

@@ -8,11 +8,11 @@ from gvflab.analysis.auxiliary_claims import SAME_WITHIN, SAYS
 from gvflab.analysis.results import Results
 from gvflab.analysis.variants import UNSWEPT, behind, failures, variant_claims
 from gvflab.analysis.variants import variants as curves_of
+from gvflab.curve_id import AND, CurveId, compact
 from gvflab.figures import context
 from gvflab.figures.points import intervals, with_interval
 from gvflab.figures.section import Fold, Key, Section
 from gvflab.figures.style import DASHES, OF_NAMED
-from gvflab.identity import AND, Identity, compact
 
 
 def variants(results: Results) -> Section | None:
@@ -53,7 +53,7 @@ def variants(results: Results) -> Section | None:
     return section
 
 
-def _labels(curves: Iterable[Identity]) -> dict[str, str]:
+def _labels(curves: Iterable[CurveId]) -> dict[str, str]:
     """By variant. A mapping is shown as its own settings, unless two labels would then be alike."""
     labels = {UNSWEPT: UNSWEPT}
     for each in curves:

@@ -16,9 +16,8 @@ import numpy as np
 from gvflab.arrays import Array, Observation, Weights
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.replay import Replay
+from gvflab.specs.learning import Learning
 
-SOFT_PERIOD = 3
-"""A soft target moves on every third update, which costs a third of moving it on each."""
 ADAM = 0.9, 0.999, 1e-8
 """β₁, β₂ and ε, as Kingma and Ba give them."""
 BATCHES_PER_DRAW = 256
@@ -30,30 +29,7 @@ class DivergenceError(ArithmeticError):
     """The loss is no longer finite."""
 
 
-@dataclass(frozen=True)
-class Learning:
-    step_size: float
-    batch_size: int
-    replay_capacity: int
-    rmsprop_decay: float = nan
-    rmsprop_epsilon: float = nan
-    optimiser: Literal["rmsprop", "adam"] = "rmsprop"
-    double_q: bool = False
-    target_period: int | None = None
-    """Updates between hard copies to the target network. With None the target is soft,"""
-    target_lag: float | None = None
-    """an average of the online weights over about this many updates."""
-
-    @property
-    def target_move(self) -> tuple[int, float]:
-        """How often the target moves toward the online weights, and what share of the way."""
-        if self.target_period:
-            return self.target_period, 1.0
-        assert self.target_lag
-        return SOFT_PERIOD, SOFT_PERIOD / self.target_lag
-
-
-class Vitals(NamedTuple):
+class UpdateStats(NamedTuple):
     """Over the batches of some updates. NaN if there were none."""
 
     loss: float = nan
@@ -64,7 +40,7 @@ class Vitals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Questions:
+class GvfSpec:
     """A GVF for every discount and signal, with a value for each of `actions`."""
 
     discounts: tuple[float, ...]
@@ -90,9 +66,10 @@ class Questions:
 class Problem:
     architecture: Architecture
     learning: Learning
-    control: Questions | None = None
+    step_size: float
+    control: GvfSpec | None = None
     """The main task, which the architecture's head answers."""
-    gvfs: Questions | None = None
+    gvfs: GvfSpec | None = None
     objective: Callable[..., Any] | None = None
     """Makes an `nn.Module`, whose loss is added to that of the GVFs."""
     auxiliary_weight: float = 1.0
@@ -103,7 +80,7 @@ class Problem:
 
 
 class Head(NamedTuple):
-    questions: Questions
+    questions: GvfSpec
     cumulants: Array
     """Replay's, with a row for each transition."""
     weight: float
@@ -118,7 +95,7 @@ class Learner(ABC):
         rng: np.random.Generator,
         identify: Callable[[Observation], int] | None,
     ) -> None:
-        self.learning, self._rng, gvfs = problem.learning, rng, problem.gvfs or Questions((), 0)
+        self.learning, self._rng, gvfs = problem.learning, rng, problem.gvfs or GvfSpec((), 0)
         self.replay = Replay(
             self.learning.replay_capacity,
             problem.architecture.input,
@@ -160,12 +137,14 @@ class Learner(ABC):
         if self.updates % self._period == 0:
             self._move_target(self._share)
 
-    def vitals(self) -> Vitals:
+    def update_stats(self) -> UpdateStats:
         """Of the updates since the last call."""
         count, loss = self.updates - self._watched_since, self._summed_loss
         self._summed_loss, self._watched_since = 0.0, self.updates
         value, live = self._take_activity()
-        return Vitals(loss / count, value / count, float(live.mean())) if count else Vitals()
+        return (
+            UpdateStats(loss / count, value / count, float(live.mean())) if count else UpdateStats()
+        )
 
     @abstractmethod
     def values(self, observation: Observation, head: int = 0) -> Array:

@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.optim.adam import adam
 from torch.optim.rmsprop import rmsprop
 
-from gvflab.learners.learner import ADAM, Learning
+from gvflab.learners.learner import ADAM
+from gvflab.specs.learning import Learning
 
 Optimiser = Callable[[Tensor], None]
 """Makes one step down a loss."""
@@ -16,14 +17,14 @@ TINY = 1e-34
 """Far below anything that epsilon lets through, and above the slow denormal numbers."""
 
 
-def optimiser_of(learning: Learning, parameters: list[Tensor]) -> Optimiser:
+def optimiser_of(learning: Learning, step_size: float, parameters: list[Tensor]) -> Optimiser:
     """It works on one flat vector of changes, since a small tensor costs as much as a large one."""
     sizes = [each.numel() for each in parameters]
     change, means, squares = parameters[0].new_zeros(3, sum(sizes))
     parts = [part.view_as(each) for part, each in zip(change.split(sizes), parameters, strict=True)]
     count = [change.new_zeros(())]
     constants: dict[str, Any] = {
-        "lr": learning.step_size,
+        "lr": step_size,
         "weight_decay": 0,
         "maximize": False,
         "foreach": False,

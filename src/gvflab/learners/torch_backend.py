@@ -13,7 +13,7 @@ from gvflab.arrays import Array, Observation, Weights
 from gvflab.errors import UserError
 from gvflab.learners import rules
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.learner import Backend, Learner, Problem, Questions
+from gvflab.learners.learner import Backend, GvfSpec, Learner, Problem
 from gvflab.learners.modules import Network, channels_first
 from gvflab.learners.objective import Transitions
 from gvflab.learners.optimisers import Optimiser, optimiser_of
@@ -72,7 +72,7 @@ class TorchLearner(Learner):
         def q_next(network: Network) -> list[Tensor]:
             return self._q(network, network.encode(transitions.next_observations))
 
-        def backup(n: int, questions: Questions, q: Tensor) -> Tensor:
+        def backup(n: int, questions: GvfSpec, q: Tensor) -> Tensor:
             if questions.backup == "expected":
                 return rules.expected_sarsa_backup(
                     q, self._tensor(self.replay.probabilities[slots])
@@ -185,7 +185,9 @@ class TorchBackend(Backend):
                 objective = problem.objective(network.features, network.shape).to(self.device)
             modules.append(objective)
         optimiser = optimiser_of(
-            problem.learning, [each for each in modules.parameters() if each.requires_grad]
+            problem.learning,
+            problem.step_size,
+            [each for each in modules.parameters() if each.requires_grad],
         )
         return TorchLearner(problem, network, objective, optimiser, rng)
 

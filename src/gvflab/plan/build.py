@@ -17,7 +17,7 @@ from gvflab.plan import costs
 from gvflab.plan.outputs import Plan
 from gvflab.store import configs, files, lock, provenance
 from gvflab.store.artifacts import Store, sealed
-from gvflab.store.freshness import Survey
+from gvflab.store.freshness import StalenessCheck
 from gvflab.store.manifest import Manifest, key_of
 from gvflab.store.publishing import is_published
 from gvflab.store.recipe import Recipe
@@ -45,7 +45,7 @@ class StartedBuild:
 
 class Build(StartedBuild):
     def __init__(self, config: Config) -> None:
-        self.plan, self.survey = Plan(config), Survey(Store(STORE))
+        self.plan, self.survey = Plan(config), StalenessCheck(Store(STORE))
         self._jobs: dict[str, dict[str, Any]] = {}
         # Before Snakemake looks, since it lists each folder only once.
         for id in self.survey.store.ids():

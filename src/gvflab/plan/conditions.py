@@ -13,9 +13,9 @@ from gvflab.config.names import name_of
 from gvflab.config.study import Config
 from gvflab.config.tasks import TaskSettings
 from gvflab.config.variations import Variations
+from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER
 from gvflab.errors import UserError
-from gvflab.identity import Identity
 
 MAX_JOBS = 100_000
 MAX_EPISODES = 200_000_000
@@ -23,7 +23,7 @@ MAX_EPISODES = 200_000_000
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    identity: Identity
+    identity: CurveId
     config: Config
     environment: str
     """This and the next four are entries of the config's lists."""
@@ -67,7 +67,7 @@ def conditions_of(config: Config) -> list[Condition]:
 
 def _of(config: Config, environment: str, policy: str, **parts: str | None) -> Condition:
     learned, encoder = parts.get("cumulant") or parts.get("objective"), parts.get("encoder")
-    identity = Identity(name_of(environment), name_of(policy), learned and name_of(learned))
+    identity = CurveId(name_of(environment), name_of(policy), learned and name_of(learned))
     identity = identity._replace(own_encoder=encoder and name_of(encoder))
     return Condition(identity, config, environment, policy, **parts)  # type: ignore[arg-type]
 

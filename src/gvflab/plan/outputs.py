@@ -22,10 +22,10 @@ from gvflab.catalogue import (
 )
 from gvflab.config.study import Config
 from gvflab.config.values import nearest
+from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
-from gvflab.identity import Identity
 from gvflab.layout import RESULTS
-from gvflab.plan import meaning
+from gvflab.plan import consistency
 from gvflab.plan.auxiliary import Experiment
 from gvflab.plan.conditions import conditions_of
 from gvflab.plan.predecessor import Predecessor, swept_problems
@@ -49,7 +49,7 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self.config, self.recipes, self.resolved = config, Recipes(config.files), config.resolved()
-        meaning.check(self.recipes, config, conditions := conditions_of(config))
+        consistency.check(self.recipes, config, conditions := conditions_of(config))
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self.predecessor = Predecessor(self.recipes, config)
         on_features = [each for each in conditions if on_door_key(each.identity)]
@@ -159,7 +159,7 @@ class Plan:
         return output.study in (*self.config.studies, None)
 
     def _has(self, output: Output, narrowed: Curves | None = None) -> bool:
-        def shown(curve: Identity) -> bool:
+        def shown(curve: CurveId) -> bool:
             return all(test(curve) for test in (output.curves, output.about) if test is not None)
 
         if output not in GATHERED.values():
@@ -170,7 +170,7 @@ class Plan:
             return any(self._covered(output, narrowed or output.curves))
         return output.study is None or bool(self._sources(output))
 
-    def _covered(self, table: Output, covers: Curves) -> Iterator[tuple[Identity, list[Recipe]]]:
+    def _covered(self, table: Output, covers: Curves) -> Iterator[tuple[CurveId, list[Recipe]]]:
         """The curves that have something for a table, each with its sources."""
         for each in (each for each in self._by_curve[table.study] if covers(each.identity)):
             if sources := [recipe for name in table.sources for recipe in getattr(each, name)]:

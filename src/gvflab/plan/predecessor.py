@@ -9,7 +9,7 @@ from gvflab.config.names import name_of
 from gvflab.config.predecessor import Plinko
 from gvflab.config.study import Config
 from gvflab.config.variations import Variations
-from gvflab.identity import Identity
+from gvflab.curve_id import CurveId
 from gvflab.plan.auxiliary import Experiment
 from gvflab.plan.conditions import Condition
 from gvflab.plan.environments import world
@@ -118,7 +118,7 @@ class Predecessor:
 class SweptProblem(NamedTuple):
     """One problem at one value of a sweep. Its identity has the problem as its `environment`."""
 
-    identity: Identity
+    identity: CurveId
     swept_runs: list[Recipe]
 
 
@@ -128,7 +128,7 @@ def swept_problems(
     """`on_features` are the conditions on whose encoders the combined study runs."""
     for sweep in Variations(config).of_predecessor():
         varied, study, label = sweep.config, Predecessor(recipes, sweep.config), sweep.label
-        swept = Identity("", "", **label).swept_values
+        swept = CurveId("", "", **label).swept_values
 
         def reaches(*prefixes: str, swept: dict[str, str] = swept) -> bool:
             return any(setting.startswith(prefixes) for setting in swept)
@@ -145,4 +145,4 @@ def swept_problems(
             experiment = Experiment(recipes, each.with_settings(combination=varied.combination))
             found[each.identity.name] = experiment.combination
         for problem, runs in found.items():
-            yield SweptProblem(Identity(problem, "predecessor", **label), runs)
+            yield SweptProblem(CurveId(problem, "predecessor", **label), runs)

@@ -8,6 +8,7 @@ from typing import Any
 
 from gvflab.config.names import is_file, name_of
 from gvflab.errors import UserError
+from gvflab.layout import stage_module
 from gvflab.store import reads
 from gvflab.store.code import Code, own_path
 from gvflab.store.recipe import Recipe, runs_own_code
@@ -56,7 +57,7 @@ class Recipes:
         also_runs: Any = (),
     ) -> Recipe:
         """`also_runs` holds components that the stage finds in its inputs' settings."""
-        modules = {f"gvflab.stages.{stage}", *self._modules([settings, also_runs])}
+        modules = {stage_module(stage), *self._modules([settings, also_runs])}
         used = {role: recipes for role, recipes in (inputs or {}).items() if recipes}
         stored = json.loads(json.dumps(settings))  # As a manifest will give them back.
         code, user_files = self.code_of(frozenset(modules))

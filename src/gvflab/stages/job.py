@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from gvflab.errors import UserError
+from gvflab.layout import stage_module
 from gvflab.store import provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import fault
 from gvflab.store.pinning import pin
+from gvflab.store.read_tracker import ReadTracker
 from gvflab.store.recipe import runs_own_code
-from gvflab.store.watching import Watch
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 ALARMS = {
@@ -32,7 +33,7 @@ log = logging.getLogger("gvflab")
 def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artifact:
     gc.disable()  # Importing makes many objects and no garbage.
     pin(order["code"], order["user_files"])
-    stage = import_module(f"gvflab.stages.{order['stage']}")
+    stage = import_module(stage_module(order["stage"]))
     for module in order["code"].keys() - order["user_files"]:
         import_module(module)  # Importing and compiling do not count as training.
     from gvflab.stages.contract import cleanups  # Only now, so that these are the pinned bytes.
@@ -63,7 +64,7 @@ def _peak_memory_mb() -> int:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 2**10
 
 
-def _admit_own_code(order: dict[str, Any], store: Store) -> Watch:
+def _admit_own_code(order: dict[str, Any], store: Store) -> ReadTracker:
     paths = [Path(path) for path in order["user_files"].values()]
     # Last, so that a user's file cannot stand in for a library of the same name.
     sys.path += dict.fromkeys(
@@ -72,7 +73,7 @@ def _admit_own_code(order: dict[str, Any], store: Store) -> Watch:
     sys.dont_write_bytecode = True  # It goes by timestamps, and could outlive a quick edit.
     if any(b"torch" in path.read_bytes() for path in paths):
         import_module("torch")  # Its generator must be seeded before the user's module draws.
-    return Watch(order, store.root)
+    return ReadTracker(order, store.root)
 
 
 def main(job_file: str, log_file: str) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
+from gvflab.json_values import packed, unpacked
 from gvflab.layout import CONFIGS, LATEST
 from gvflab.store import files
 from gvflab.store.artifacts import DamageError
-from gvflab.written import packed, unpacked
 
 HEADER = b"# Saved by gvflab. To change it, copy it out of this folder. Checksum: "
 TABLES = ("options", "labels", "sweep", "arguments")

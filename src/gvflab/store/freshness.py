@@ -7,7 +7,7 @@ NEW = "is not in the store"
 WAITING = "has an input that must be made first"
 
 
-class Survey:
+class StalenessCheck:
     """Checks recipes and their ancestors against the store, each once."""
 
     def __init__(self, store: Store) -> None:

@@ -13,11 +13,11 @@ from typing import Any
 import yaml
 
 from gvflab.errors import UserError
+from gvflab.json_values import packed
 from gvflab.layout import SNAPSHOTS
 from gvflab.store import configs, files
 from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
-from gvflab.written import packed
 
 INDEX, LINEAGE, CONFIG = "snapshot.json", "lineage.json.xz", "config.yaml"
 NEXT = ".next"

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from gvflab.arrays import Array, Remembered
+from gvflab.arrays import Array, ArrayCache
 from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
 
@@ -31,8 +31,8 @@ class Cumulant(ABC):
         return self._cells(observation).copy()
 
     @cached_property
-    def _cells(self) -> Remembered[Array]:
-        return Remembered(self._cell_means)
+    def _cells(self) -> ArrayCache[Array]:
+        return ArrayCache(self._cell_means)
 
     def _cell_means(self, observation: Array) -> Array:
         crop, cell = self.crop, self.cell

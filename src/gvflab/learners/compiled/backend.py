@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Array, Observation, Remembered, Weights, padded_zeros
+from gvflab.arrays import Array, ArrayCache, Observation, Weights, padded_zeros
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.compiled.layout import HEAD, STATE
 from gvflab.learners.compiled.network import Function, Network, up_to_neck, whole_vectors
@@ -46,7 +46,7 @@ class CompiledLearner(Learner):
             | {"heads": self._heads.table, "batches": self.batches, "double": learning.double_q}
             | {name: getattr(self.replay, name) for name in stored}
             | dict(zip(("momentum", "decay", "epsilon"), rule, strict=True))
-            | {"step_size": learning.step_size},
+            | {"step_size": problem.step_size},
         )
 
     def _table(self, problem: Problem) -> tuple[Array | Patches | None, Callable[..., int] | None]:
@@ -62,7 +62,7 @@ class CompiledLearner(Learner):
         # Patches that overlap would take more memory than the images, if they did not repeat.
         if layers[0].kernel and layers[0].kernel <= layers[0].stride:
             self._patches, self._crowded = Patches(layers), problem.learning.replay_capacity
-            self._ids = Remembered(self._patches.add)
+            self._ids = ArrayCache(self._patches.add)
             return self._patches, self._ids
         return None, None
 

@@ -1,0 +1,1 @@
+"""The stages of the auxiliary-task study, and what they share."""

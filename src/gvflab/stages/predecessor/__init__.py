@@ -1,0 +1,1 @@
+"""The stages of the predecessor-features study, and what they share."""
