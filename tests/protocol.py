@@ -13,12 +13,8 @@ CONFIG = parse({})
 steps_task = partial(Task, metric="steps")
 
 
-def learning(step_size=5e-4, **changes):
-    return Learning(step_size, **CONFIG.learning | changes)
-
-
-def agent_of(backend, architecture, settings=None, epsilon=CONFIG.epsilon, resting=None):
-    return Agent(backend, architecture, settings or learning(), epsilon, resting)
+def agent_of(backend, architecture, step_size=5e-4, resting=None, **learning):
+    return Agent(backend, architecture, Learning(**learning), step_size, resting)
 
 
 def parameters(**changes):

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from protocol import CONFIG, agent_of, learning, steps_task
+from protocol import agent_of, steps_task
 from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
@@ -32,7 +32,6 @@ from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
 from gvflab.learners.compiled.backend import CompiledBackend
 from gvflab.learners.torch_backend import TorchBackend
-from gvflab.stages.auxiliary.main_task import Block
 from gvflab.streams import stream
 
 COMPILED = CompiledBackend()
@@ -43,7 +42,7 @@ SMALL = Architecture((2,), dense=(16,))
 def on_empty(tables, policy, cumulant=NextObservation, steps=80_000, **asked):
     world, agent = (
         Tabulated(tables["empty"]),
-        agent_of(COMPILED, EMPTY, learning(5e-4), epsilon=1.0),
+        agent_of(COMPILED, EMPTY, epsilon=1.0),
     )
     task = AuxiliaryTask(policy, partial(cumulant, crop=8), (0.9,), **asked)
     return pretrain(world, task, agent, Pretraining(100, steps=steps), stream("test"), fit_steps=1)
@@ -148,24 +147,13 @@ def test_joint_training_with_no_weight_is_scratch(backend):
     )
 
 
-@pytest.mark.parametrize("backend", ["compiled.backend", "torch_backend"])
+@pytest.mark.parametrize("backend", [COMPILED, TorchBackend()])
 def test_fine_tuning_starts_from_the_frozen_features_and_then_moves_them(backend):
     weights, world = initial_weights(SMALL, stream("test")), MountainCar()
     encode = COMPILED.function(SMALL, weights)
     encoder = Frozen(
         encode, Centring.of(probe_features(world, encode, Probe(400, 500), stream())[0]), weights
     )
-    network = {"backend": {"module": f"gvflab.learners.{backend}", "options": {}}, "head": [8]}
-    settings = {
-        "identity": {"environment": "e"},
-        "learning": CONFIG.learning,
-        "epsilon": 0.1,
-        "feature_norm": 3,
-    }
-    settings |= {
-        "task": vars(steps_task(1, 50, 3)),
-        "network": network | {"dense": [16], "centred": True},
-    }
     state = world.reset(stream())
     features = Encoded(world, encoder, 3).reset(stream())
 
@@ -173,7 +161,12 @@ def test_fine_tuning_starts_from_the_frozen_features_and_then_moves_them(backend
         head = {name: w for name, w in learner.weights().items() if name.startswith("head")}
         return COMPILED.function(Architecture((16,), head=(8, 3)), head)(features).copy()
 
-    still, moved = (Block(settings, world, encoder).learn(0, size).learner for size in (0, 1e-3))
+    def fine_tuned(step_size):
+        agent = agent_of(backend, replace(SMALL, head=(8,), centred=True), step_size)
+        agent = replace(agent, start=encoder.centred_weights(3))
+        return q_learning(world, agent, steps_task(1, 50, 3), stream("test")).learner
+
+    still, moved = fine_tuned(0), fine_tuned(1e-3)
     np.testing.assert_allclose(
         still.values(state)[:, 0], values_on_frozen_features(still), atol=1e-5
     )
@@ -234,7 +227,7 @@ def test_features_without_variance_are_only_centred():
 
 def test_a_diverged_run_is_flagged_and_counts_at_the_step_limit():
     agent, task = (
-        agent_of(COMPILED, replace(SMALL, head=(8,)), learning(1e30)),
+        agent_of(COMPILED, replace(SMALL, head=(8,)), 1e30),
         steps_task(1, 50, 4),
     )
     run = q_learning(MountainCar(), agent, task, stream("test"))
@@ -252,9 +245,9 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
         world = Encoded(world, Frozen(encode, Centring.of(raw), {}), 1)
         architecture, resting = Architecture(world.shape), world.resting
 
-    def late_steps(settings):
+    def late_steps(**learning):
         agent = agent_of(
-            COMPILED, replace(architecture, head=(100, 100)), settings, resting=resting
+            COMPILED, replace(architecture, head=(100, 100)), resting=resting, **learning
         )
         runs = [
             q_learning(world, agent, steps_task(0.99, 100, 400), stream("test", n))
@@ -262,8 +255,8 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
         ]
         return np.array([[episode.steps for episode in run.episodes[200:]] for run in runs])
 
-    assert (late_steps(learning()).mean(axis=1) < 12).sum() >= 4  # About one run in fifty fails.
-    assert late_steps(learning(target_period=128)).mean() > 24  # What the soft target cures.
+    assert (late_steps().mean(axis=1) < 12).sum() >= 4  # About one run in fifty fails.
+    assert late_steps(target_period=128).mean() > 24  # What the soft target cures.
 
 
 def test_keeping_a_history_changes_no_number(monkeypatch):

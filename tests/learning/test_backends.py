@@ -11,7 +11,6 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from protocol import learning
 from scipy.stats import ks_2samp
 
 from gvflab.errors import UserError
@@ -21,6 +20,7 @@ from gvflab.learners.learner import DivergenceError, GvfSpec, Problem
 from gvflab.learners.modules import Network
 from gvflab.learners.optimisers import optimiser_of
 from gvflab.learners.torch_backend import TorchBackend
+from gvflab.specs.learning import Learning
 
 BACKENDS = [CompiledBackend(), TorchBackend("cuda" if torch.cuda.is_available() else "cpu")]
 GAMMAS = (0, 0.5, 0.75, 0.8, 0.9, 0.99)
@@ -34,11 +34,13 @@ def assert_agree(*case, **options):
     assert any(compared_to_the_end(seed, *case, **options) for seed in range(8))
 
 
-def problem_of(encoder, rule, control=None, gvfs=None, head=(), centred=False, **others):
+def problem_of(
+    encoder, rule, control=None, gvfs=None, head=(), centred=False, step_size=2e-4, **others
+):
     head = (*head, control.outputs) if control else ()
     outputs = gvfs.outputs if gvfs else 0
     architecture = Architecture(*encoder, head=head, gvfs=outputs, centred=centred)
-    return Problem(architecture, rule, control, gvfs, **others)
+    return Problem(architecture, rule, step_size, control, gvfs, **others)
 
 
 def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
@@ -94,7 +96,7 @@ def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
 
 
 # A larger epsilon keeps RMSProp from turning rounding errors in a tiny gradient into full steps.
-SHORT = learning(2e-4, replay_capacity=50, rmsprop_epsilon=1e-4)
+SHORT = Learning(replay_capacity=50, rmsprop_epsilon=1e-4)
 NETWORKS = {
     "mountain_car": ((2,), (), (100, 100)),
     "acrobot": ((7,), (), (100, 100)),
@@ -144,8 +146,8 @@ def test_double_q_and_adam(name, kind, change, tables):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize(("double", "backup"), [(False, 5), (True, 1)])
 def test_under_double_q_the_online_network_picks_the_action(backend, double, backup):
-    rule = learning(0.1, batch_size=1, replay_capacity=1, target_period=99, double_q=double)
-    problem = problem_of(((1,), (), (1,)), rule, GvfSpec((1.0,), actions=2))
+    rule = Learning(batch_size=1, replay_capacity=1, target_period=99, double_q=double)
+    problem = problem_of(((1,), (), (1,)), rule, GvfSpec((1.0,), actions=2), step_size=0.1)
     weights = initial_weights(problem.architecture, np.random.default_rng(0))
     weights = {name: 0 * array for name, array in weights.items()}
     weights["head.layers.0.bias"] += np.float32([1, 5])
@@ -157,9 +159,9 @@ def test_under_double_q_the_online_network_picks_the_action(backend, double, bac
     assert learner.update_stats().loss == pytest.approx((q[1] - backup) ** 2)
 
 
-@pytest.mark.parametrize("rule", [learning(), learning(target_period=128)])
+@pytest.mark.parametrize("rule", [Learning(), Learning(target_period=128)])
 def test_the_protocols_own_settings_with_a_soft_and_a_hard_target(rule):
-    assert_agree(((4,), (), (20,)), rule, 300, control=GvfSpec((1.0,), actions=3))
+    assert_agree(((4,), (), (20,)), rule, 300, control=GvfSpec((1.0,), actions=3), step_size=5e-4)
 
 
 @pytest.mark.parametrize("kinds", [3, 10**6])
@@ -171,7 +173,7 @@ def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
         return image
 
     encoder, gvfs = ((6, 6, 2), ((2, 2, 8), (2, 1, 8)), (9,)), GvfSpec((0.9,), 2)
-    rule = learning(2e-4, batch_size=5, replay_capacity=20, rmsprop_epsilon=1e-4)
+    rule = Learning(batch_size=5, replay_capacity=20, rmsprop_epsilon=1e-4)
     assert_agree(encoder, rule, 100, draw, gvfs=gvfs)
 
     problem, rng = problem_of(encoder, rule, gvfs=gvfs), np.random.default_rng(0)
@@ -182,8 +184,9 @@ def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
     assert len(learner._patches.tables[0].ids) <= min(kinds**2, 9 * 3 * 20)
 
 
-def small_learner(backend, rule, weights=None):
-    problem, rng = problem_of(((2,), (), (4,)), rule, GvfSpec((0.5,))), np.random.default_rng(0)
+def small_learner(backend, step_size, rule, weights=None):
+    problem = problem_of(((2,), (), (4,)), rule, GvfSpec((0.5,)), step_size=step_size)
+    rng = np.random.default_rng(0)
     return backend.learner(problem, weights or initial_weights(problem.architecture, rng), rng)
 
 
@@ -193,7 +196,7 @@ def small_learner(backend, rule, weights=None):
     [({}, 3, 0.2), ({"target_lag": 30}, 3, 0.1), ({"target_period": 4}, 4, 1)],
 )
 def test_the_target_follows_its_formula(backend, target, period, share):
-    learner = small_learner(backend, learning(1e-2, batch_size=1, **target))
+    learner = small_learner(backend, 1e-2, Learning(batch_size=1, **target))
     network = getattr(learner, "target", None) or learner._target
     expected, state = learner.weights(), np.ones(2, np.float32)
     for update in range(1, 14):
@@ -205,7 +208,7 @@ def test_the_target_follows_its_formula(backend, target, period, share):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_vitals_cover_the_updates_since_they_were_last_read(backend):
+def test_update_stats_cover_the_updates_since_they_were_last_read(backend):
     # The value is x + 2y, unit 0 is on with x and unit 1 with y, and two units are dead.
     weights = {
         "encoder.layers.0.weight": np.eye(4, 2, dtype=np.float32),
@@ -213,7 +216,7 @@ def test_vitals_cover_the_updates_since_they_were_last_read(backend):
         "head.layers.0.weight": np.float32([[1, 2, 0, 0]]),
         "head.layers.0.bias": np.zeros(1, np.float32),
     }
-    learner = small_learner(backend, learning(0, batch_size=1, replay_capacity=1), weights)
+    learner = small_learner(backend, 0, Learning(batch_size=1, replay_capacity=1), weights)
     x, y = np.eye(2, dtype=np.float32)
     learner.learn(x, 0, 4.0, x, True)
     learner.learn(y, 0, 1.0, x, True)
@@ -257,7 +260,7 @@ def test_a_soft_target_follows_a_modules_buffers():
 
     backend, rng = BACKENDS[1], np.random.default_rng(0)
     architecture = Architecture((2,), head=(1,), custom=encoder)
-    problem = Problem(architecture, learning(batch_size=2), GvfSpec((0.5,)))
+    problem = Problem(architecture, Learning(batch_size=2), 5e-4, GvfSpec((0.5,)))
     learner = backend.learner(problem, backend.initial_weights(architecture, rng), rng)
     while learner.updates < 3:
         learner.learn(np.ones(2, np.float32), 0, 1.0, np.ones(2, np.float32), False)
@@ -279,8 +282,7 @@ widths = st.integers(1, 140)
     period=st.sampled_from([None, 3]),
 )
 def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
-    rule = learning(
-        2e-4,
+    rule = Learning(
         batch_size=batch,
         replay_capacity=batch + 3,
         target_period=period,
@@ -301,7 +303,7 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
 )
 def test_awkward_convolutions(shape, convolutions, width, tabulated):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
-    rule = learning(2e-4, batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
+    rule = Learning(batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
     questions = GvfSpec((0.9,), 2, 3)
     assert_agree(encoder, rule, 12, gvfs=questions, frames=frames if tabulated else None)
@@ -319,7 +321,7 @@ def test_the_kernels_are_as_right_without_avx512():
 @pytest.mark.parametrize(("terminal", "value"), [(True, 1), (False, 2)])
 def test_only_termination_stops_the_bootstrap(backend, terminal, value):
     architecture, rng = Architecture((1,), dense=(8,), head=(1,)), np.random.default_rng(0)
-    problem = Problem(architecture, learning(5e-3, batch_size=4, target_period=20), GvfSpec((0.5,)))
+    problem = Problem(architecture, Learning(batch_size=4, target_period=20), 5e-3, GvfSpec((0.5,)))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     state = np.ones(1, np.float32)
     for _ in range(600):
@@ -331,7 +333,7 @@ def test_only_termination_stops_the_bootstrap(backend, terminal, value):
 @pytest.mark.parametrize("where", [0, 1])
 def test_a_nan_is_never_hidden(backend, where):
     architecture, rng = Architecture((1,), dense=(8, 8), head=(2,)), np.random.default_rng(0)
-    problem = Problem(architecture, learning(batch_size=1), GvfSpec((0.5,), actions=2))
+    problem = Problem(architecture, Learning(batch_size=1), 5e-4, GvfSpec((0.5,), actions=2))
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     states = np.ones((2, 1), np.float32)
     states[where] = np.nan
@@ -347,7 +349,7 @@ def test_the_optimisers_are_pytorchs_own(name, theirs):
         [torch.arange(6.0).view(2, 3).requires_grad_(), torch.ones(2, requires_grad=True)]
         for _ in range(2)
     )
-    step, optimiser = optimiser_of(learning(0.01, optimiser=name), ours), theirs(stock, 0.01)
+    step, optimiser = optimiser_of(Learning(optimiser=name), 0.01, ours), theirs(stock, 0.01)
     for _ in range(20):
         step((ours[1] @ ours[0].sin()).sum())
         optimiser.zero_grad()

@@ -77,6 +77,11 @@ class Frozen:
     centring: Centring
     weights: Weights
 
+    def centred_weights(self, norm: float | None) -> Weights:
+        """The weights that fine-tuning starts from: the encoder's, and its centring."""
+        shift, scale = self.centring.shift_and_scale(norm)
+        return self.weights | {"shift": shift, "scale": np.array(scale, np.float32)}
+
 
 class Encoded(Environment):
     """A task whose observations are a frozen encoder's centred features."""
