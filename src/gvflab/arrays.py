@@ -14,12 +14,13 @@ Weights = dict[str, Array]
 Observation = Any
 """A float32 array or, in a tabulated environment, the integer id of one."""
 T = TypeVar("T")
-CACHE_LINE, OVERRUN = 64, 256
-"""In bytes."""
+CACHE_LINE = 64
+OVERRUN = 256
+"""The bytes by which a kernel may run past an array's end."""
 
 
 def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
-    """It starts on a cache line, and a kernel may run a few vectors past its end."""
+    """An array of zeros that starts on a cache line, and has room after its end for overruns."""
     size = prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE + OVERRUN, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
@@ -27,7 +28,7 @@ def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array
 
 
 def is_constant(array: Any) -> bool:
-    """An environment may show a frame again as the same read-only array."""
+    """Whether it can never change. An environment may show a frame again as such an array."""
     return isinstance(array, np.ndarray) and array.base is None and not array.flags.writeable
 
 
@@ -35,12 +36,14 @@ class ArrayCache(Generic[T]):
     """A function that works a constant array out only once."""
 
     def __init__(self, function: Callable[[Array], T]) -> None:
-        self._function, self._known = function, dict[int, tuple[T, object]]()
+        self._function = function
+        self._known: dict[int, tuple[T, object]] = {}
 
     def __call__(self, array: Array) -> T:
         if found := self._known.get(key := id(array)):
             return found[0]
-        result, known = self._function(array), self._known
+        result = self._function(array)
+        known = self._known  # The callback must not keep the cache alive.
         if is_constant(array):
             known[key] = result, weakref.ref(array, lambda _: known.pop(key, None))
         return result

@@ -68,12 +68,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def _keep_in(folder: Path, compiled: Any) -> None:
-    """Or nowhere. Numba would fall back on `__pycache__`, which misses an edit to a callee."""
+    """Cache a function in this folder, or not at all if the folder cannot be written.
+
+    Numba would fall back on `__pycache__`, which misses an edit to a callee.
+    """
     before = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
-    numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = (
-        str(folder),
-        "UserProvidedCacheLocator",
-    )
+    numba.config.CACHE_DIR = str(folder)
+    numba.config.CACHE_LOCATOR_CLASSES = "UserProvidedCacheLocator"
     try:
         compiled._cache = _Cache(compiled.py_func)
     except RuntimeError:

@@ -13,7 +13,8 @@ class Progress:
     """Logs the episode, how it is going, the steps per second and the time left, now and then."""
 
     def __init__(self, measure: str, recently: Callable[[], float]) -> None:
-        self._measure, self._recently = measure, recently
+        self._measure = measure
+        self._recently = recently
         self._started = self._logged = time.monotonic()
 
     def report(self, episodes: int, steps: int, share_done: float) -> None:
@@ -27,4 +28,5 @@ class Progress:
 
 
 def report_candidate(step_size: float, score: float, stopped: bool) -> None:
-    log.info("step size %g scores %s%.4g", step_size, "worse than " * stopped, score)
+    verb = "scores worse than" if stopped else "scores"
+    log.info("step size %g %s %.4g", step_size, verb, score)

@@ -10,11 +10,12 @@ from scipy.sparse.csgraph import shortest_path
 
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
-from gvflab.auxiliary.control import Episode, by_chance, evaluate, padded, q_learning
+from gvflab.auxiliary.control import Episode, by_chance, evaluate, q_learning
 from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.cumulants.reward import Reward
 from gvflab.auxiliary.freezing import Centring, Encoded, Frozen, Probe, probe_features
+from gvflab.auxiliary.outcome import learn_main_task
 from gvflab.auxiliary.policies.greedy import Greedy
 from gvflab.auxiliary.policies.main_task import MainTask
 from gvflab.auxiliary.policies.policy import Context
@@ -230,10 +231,12 @@ def test_a_diverged_run_is_flagged_and_counts_at_the_step_limit():
         agent_of(COMPILED, replace(SMALL, head=(8,)), 1e30),
         steps_task(1, 50, 4),
     )
-    run = q_learning(MountainCar(), agent, task, stream("test"))
-    assert run.diverged
-    assert len(run.episodes) < 4
-    assert padded(run, task, lambda: by_chance(MountainCar(), task, stream())) == [(50, -50)] * 4
+    chance = partial(by_chance, MountainCar(), task, stream())
+    outcome = learn_main_task(MountainCar(), agent, task, stream("test"), chance)
+    assert outcome.diverged
+    assert outcome.updates < 4 * 50 - 31
+    assert outcome.episodes["steps"].tolist() == [50] * 4
+    assert outcome.episodes["return"].tolist() == [-50] * 4
 
 
 @pytest.mark.parametrize("frozen", [False, True])
@@ -253,7 +256,7 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
             q_learning(world, agent, steps_task(0.99, 100, 400), stream("test", n))
             for n in range(5)
         ]
-        return np.array([[episode.steps for episode in run.episodes[200:]] for run in runs])
+        return np.array([run.episodes.steps[200:] for run in runs])
 
     assert (late_steps().mean(axis=1) < 12).sum() >= 4  # About one run in fifty fails.
     assert late_steps(target_period=128).mean() > 24  # What the soft target cures.
@@ -317,7 +320,7 @@ def test_a_teacher_solves_empty_and_starts_afresh_only_if_it_cannot(tables):
 
 def test_a_teacher_learns_on_and_keeps_its_best_weights(monkeypatch):
     scores, tried = iter([90, 8, 30, 60, 12]), []
-    monkeypatch.setattr("gvflab.auxiliary.teacher.evaluate", lambda *_: [Episode(next(scores), 0)])
+    monkeypatch.setattr("gvflab.auxiliary.control.evaluate", lambda *_: [Episode(next(scores), 0)])
     monkeypatch.setattr(Agent, "frozen_values", lambda *given: tried.append(given[-1]) or print)
     agent = agent_of(COMPILED, replace(SMALL, head=(8,)))
     teacher = train_teacher(MountainCar(), agent, steps_task(1, 10, 60), 10, 0, stream("test"))

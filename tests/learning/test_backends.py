@@ -70,13 +70,16 @@ def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
         return np.where(values < 0, np.float32(0) if resting is None else resting, values)
 
     while reference.updates < updates:
-        actions = max(head.questions.actions for head in ours.heads)
+        actions = max(head.spec.actions for head in ours.heads)
         step = observe(), rng.integers(actions), rng.normal(), observe(), rng.random() < 0.2
         if gvfs:
             step += rng.normal(size=gvfs.signals), rng.dirichlet(np.ones(gvfs.actions))
         margins.clear()
-        ours.learn(*step)
-        reference.learn(*step)
+        truncated = rule.n_step > 1 and rng.random() < 0.2
+        for learner in ours, reference:
+            learner.learn(*step)
+            if step[4] or truncated:
+                learner.end_episode()
         if min(margins, default=1) < ROUNDING and parted():
             return False
         for head in range(len(ours.heads)):
@@ -141,6 +144,23 @@ def test_double_q_and_adam(name, kind, change, tables):
     # Under a hard copy the two networks soon differ in their best action.
     rule = replace(SHORT, target_period=25, **change)
     assert_agree(rule=rule, updates=40, **case_of(name, kind, tables))
+
+
+HUBER, PERIODIC = {"loss": "huber"}, {"warm_up": 9, "update_period": 3}
+
+
+@pytest.mark.parametrize("name", ["acrobot", "empty"])
+@pytest.mark.parametrize(
+    ("kind", "change"),
+    [
+        ("state values", HUBER),
+        ("joint", HUBER | PERIODIC),
+        ("frozen", {"n_step": 3}),
+        ("scratch", HUBER | PERIODIC | {"n_step": 4, "double_q": True, "target_period": 7}),
+    ],
+)
+def test_huber_n_step_and_the_update_period(name, kind, change, tables):
+    assert_agree(rule=replace(SHORT, **change), updates=25, **case_of(name, kind, tables))
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -288,8 +308,8 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
         target_period=period,
         rmsprop_epsilon=1e-4,
     )
-    questions = GvfSpec((0.5, 0.9), signals, actions)
-    assert_agree(((inputs,), (), tuple(dense)), rule, 12, gvfs=questions)
+    gvfs = GvfSpec((0.5, 0.9), signals, actions)
+    assert_agree(((inputs,), (), tuple(dense)), rule, 12, gvfs=gvfs)
 
 
 @settings(max_examples=25)
@@ -305,8 +325,8 @@ def test_awkward_convolutions(shape, convolutions, width, tabulated):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
     rule = Learning(batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
-    questions = GvfSpec((0.9,), 2, 3)
-    assert_agree(encoder, rule, 12, gvfs=questions, frames=frames if tabulated else None)
+    gvfs = GvfSpec((0.9,), 2, 3)
+    assert_agree(encoder, rule, 12, gvfs=gvfs, frames=frames if tabulated else None)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86 code")
@@ -331,9 +351,12 @@ def test_only_termination_stops_the_bootstrap(backend, terminal, value):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("where", [0, 1])
-def test_a_nan_is_never_hidden(backend, where):
+@pytest.mark.parametrize("loss", ["squared", "huber"])
+def test_a_nan_is_never_hidden(backend, where, loss):
     architecture, rng = Architecture((1,), dense=(8, 8), head=(2,)), np.random.default_rng(0)
-    problem = Problem(architecture, Learning(batch_size=1), 5e-4, GvfSpec((0.5,), actions=2))
+    problem = Problem(
+        architecture, Learning(batch_size=1, loss=loss), 5e-4, GvfSpec((0.5,), actions=2)
+    )
     learner = backend.learner(problem, initial_weights(architecture, rng), rng)
     states = np.ones((2, 1), np.float32)
     states[where] = np.nan

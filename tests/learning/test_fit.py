@@ -45,12 +45,12 @@ def true_values(table, backup):
     return q
 
 
-def lessons_of(kind, table, values, off_policy=False, backward=False):
+def trained_of(kind, table, values, off_policy=False, backward=False):
     policy = kind(Context(Tabulated(table), stream("test"), 0.5, values))
     return SimpleNamespace(
         policy=policy,
         learner=SimpleNamespace(values=values),
-        questions=GvfSpec(tuple(DISCOUNTS), 2, len(values(0))),
+        gvfs=GvfSpec(tuple(DISCOUNTS), 2, len(values(0))),
         signals=signals,
         probabilities=off_policy and policy.probabilities,
         backward=backward,
@@ -75,7 +75,7 @@ def test_exact_values_fit_perfectly_and_their_means_not_at_all(kind, off_policy,
     mean = np.mean([[0.25, 0.75] @ q(s) for s in range(SIZE - 1)], axis=0)
 
     def fit_of(values):
-        return fit.against_exact_values(lessons_of(kind, table, values, off_policy), table, visits)
+        return fit.against_exact_values(trained_of(kind, table, values, off_policy), table, visits)
 
     assert fit_of(exact) == pytest.approx(1)
     assert fit_of(lambda s: mean + 0 * exact(s)) == pytest.approx(0, abs=1e-6)
@@ -88,7 +88,7 @@ def test_each_greedy_gvf_is_held_to_the_returns_of_its_own_policy(step_limit):
     q = true_values(table, lambda q: q.max(0))
 
     def fit_of(values):
-        return fit.against_returns(lessons_of(Greedy, table, values), step_limit, 100)
+        return fit.against_returns(trained_of(Greedy, table, values), step_limit, 100)
 
     assert fit_of(q) == pytest.approx(1)
     assert fit_of(lambda s: q(s) + 2) < 0.8
@@ -102,12 +102,12 @@ def test_returns_of_a_random_policy_are_best_fitted_by_their_expectation(backwar
     def past(s):
         return np.tile(GAIN.mean(0) * s, 2) + (DISCOUNTS.repeat(2) * past(s - 1) if s else 0)
 
-    def lessons(scale):
+    def trained(scale):
         expected = past if backward else lambda s: q(s).mean(0)
-        return lessons_of(Random, table, lambda s: scale * expected(s)[None], backward=backward)
+        return trained_of(Random, table, lambda s: scale * expected(s)[None], backward=backward)
 
-    under, right, over = (fit.against_returns(lessons(scale), 99, 5000) for scale in (0.9, 1, 1.1))
+    under, right, over = (fit.against_returns(trained(scale), 99, 5000) for scale in (0.9, 1, 1.1))
     assert max(under, over, 0) < right < 1
     taken = np.outer(~table.terminal, [1, 1])
     visits = SimpleNamespace(taken=taken, opened=taken * (np.arange(SIZE) == 0)[:, None])
-    assert fit.against_exact_values(lessons(1), table, visits) == pytest.approx(1)
+    assert fit.against_exact_values(trained(1), table, visits) == pytest.approx(1)

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from gvflab.arrays import Observation
+from gvflab.arrays import Array, Observation
 from gvflab.auxiliary import plug_ins
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.cumulants.cumulant import Cumulant
 from gvflab.auxiliary.policies.policy import Context, Policy, Values
+from gvflab.auxiliary.schedule import annealed_epsilon
 from gvflab.environments.environment import Environment
-from gvflab.learners.learner import GVFS, GvfSpec
+from gvflab.learners.learner import GVFS, GvfSpec, Learner
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class AuxiliaryTask:
 
 
 class AuxiliaryLearner:
+    """A learner of an auxiliary task, with the policies and the cumulant that feed it."""
+
     def __init__(
         self,
         auxiliary: AuxiliaryTask,
@@ -42,36 +45,43 @@ class AuxiliaryLearner:
         control: GvfSpec | None = None,
     ) -> None:
         """With `control`, the learner has the main task too, whose agent collects the data."""
-        own = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
+        own_rng = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
         context = Context(
-            environment, own, agent.learning.epsilon, self._gvf_values, auxiliary.teacher
+            environment,
+            own_rng,
+            agent.learning.epsilon,
+            self._gvf_values,
+            auxiliary.teacher,
+            annealed_epsilon(agent.learning, lambda: self.learner.steps),
         )
-        self.policy, self.backward = auxiliary.policy(context), auxiliary.backward
+        self.policy = auxiliary.policy(context)
         self.behaviour = auxiliary.behaviour(context) if auxiliary.behaviour else self.policy
-        self.questions = self.signals = self.probabilities = None
+        self.backward = auxiliary.backward
+        self.gvfs: GvfSpec | None = None
+        self.signals: plug_ins.Signals | None = None
+        self.probabilities: plug_ins.Probabilities | None = None
         if auxiliary.cumulant:
-            self.signals, count = plug_ins.signals(
-                auxiliary.cumulant(environment), environment, own
-            )
-            off_policy = bool(auxiliary.behaviour or control)
-            maximises = plug_ins.maximises(self.policy, self.backward)
-            if off_policy and not maximises:
+            cumulant = auxiliary.cumulant(environment)
+            self.signals, count = plug_ins.signals(cumulant, environment, own_rng)
+            if plug_ins.maximises(self.policy, self.backward):
+                self.gvfs = GvfSpec(auxiliary.discounts, count, environment.actions)
+            elif auxiliary.behaviour or control:  # The data come from another policy.
                 self.probabilities = plug_ins.probabilities(self.policy)
-            actions = environment.actions if off_policy or maximises else 1
-            backup: Any = "expected" if self.probabilities else "max"
-            self.questions = GvfSpec(auxiliary.discounts, count, actions, backup)
+                self.gvfs = GvfSpec(auxiliary.discounts, count, environment.actions, "expected")
+            else:
+                self.gvfs = GvfSpec(auxiliary.discounts, count)
         objective = auxiliary.objective
-        self.learner = agent.learner(
+        self.learner: Learner = agent.learner(
             environment,
             rng,
             most_steps,
             control,
-            self.questions,
+            self.gvfs,
             objective=objective and (lambda *sizes: objective(*sizes, environment.actions)),
             auxiliary_weight=auxiliary.weight,
         )
 
-    def _gvf_values(self, observation: Observation) -> Any:
+    def _gvf_values(self, observation: Observation) -> Array:
         return self.learner.values(observation, GVFS)
 
     def start(self, episode: int) -> None:
@@ -85,8 +95,8 @@ class AuxiliaryLearner:
     ) -> None:
         c = self.signals(s, a, reward, s_next) if self.signals else None
         if self.backward:  # v(s') ← c + γ v(s), where an episode's first state is worth nothing.
-            first, self._first = self._first, False
-            self.learner.learn(s_next, a, reward, s, first, c)
+            self.learner.learn(s_next, a, reward, s, self._first, c)
+            self._first = False
         else:
             π = self.probabilities(s_next, a) if self.probabilities and not terminal else None
             self.learner.learn(s, a, reward, s_next, terminal, c, π)

@@ -17,72 +17,79 @@ from gvflab.environments.exact import action_values, backward_values
 from gvflab.environments.tabulated import Table, Tabulated
 
 
-def gvf_fit(lessons: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> float | None:
-    environment = lessons.policy.environment
+def gvf_fit(trained: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> float | None:
+    environment = trained.policy.environment
     if isinstance(environment, Tabulated):
-        return against_exact_values(lessons, environment.table, visits)
-    return against_returns(lessons, step_limit, steps)
+        return against_exact_values(trained, environment.table, visits)
+    return against_returns(trained, step_limit, steps)
 
 
-def against_exact_values(lessons: AuxiliaryLearner, table: Table, visits: Visits) -> float | None:
-    exact, weights = exact_values(lessons, table, visits.taken, visits.opened)
-    learned = np.array([lessons.learner.values(s).copy() for s in range(len(exact))])
+def against_exact_values(trained: AuxiliaryLearner, table: Table, visits: Visits) -> float | None:
+    exact, weights = exact_values(trained, table, visits.taken, visits.opened)
+    learned = np.array([trained.learner.values(s).copy() for s in range(len(exact))])
     rows = (weights.size, exact.shape[-1])
     return r_squared(learned.reshape(rows), exact.reshape(rows), weights.reshape(-1, 1))
 
 
 def exact_values(
-    lessons: AuxiliaryLearner, table: Table, taken: Array, opened: Array
+    trained: AuxiliaryLearner, table: Table, taken: Array, opened: Array
 ) -> tuple[Array, Array]:
     """The fixed point of TD under pre-training's own visits, and how often each value was learned.
 
     State values are those of acting at the visits' frequencies. That is where TD(0) settles even
     for a policy with a memory, such as the sticky one.
     """
-    assert lessons.questions and lessons.signals  # noqa: PT018
-    discounts = lessons.questions.discount_of_each
-    cumulants, times = np.zeros((*taken.shape, len(discounts))), taken.sum(axis=1, keepdims=True)
+    assert trained.gvfs
+    assert trained.signals
+    discounts = trained.gvfs.discount_of_each
+    cumulants = np.zeros((*taken.shape, len(discounts)))
+    times = taken.sum(axis=1, keepdims=True)
     frequencies = np.where(times, taken / times.clip(1), 1 / taken.shape[1])
     next_policy = frequencies[table.successor]
     for s, a in product(np.flatnonzero(~table.terminal).tolist(), range(taken.shape[1])):
         s_next = int(table.successor[s, a])
-        signals = lessons.signals(s, a, float(table.reward[s, a]), s_next)
+        signals = trained.signals(s, a, float(table.reward[s, a]), s_next)
         cumulants[s, a] = np.resize(signals, len(discounts))
-        if lessons.probabilities and not table.terminal[s_next]:
-            next_policy[s, a] = lessons.probabilities(s_next, a)
+        if trained.probabilities and not table.terminal[s_next]:
+            next_policy[s, a] = trained.probabilities(s_next, a)
 
-    if lessons.backward:
+    if trained.backward:
         return backward_values(table, cumulants, discounts, taken, opened)
-    q = action_values(table, cumulants, discounts, None if lessons.policy.backup else next_policy)
-    return (
-        (q, taken)
-        if lessons.questions.actions > 1
-        else (np.einsum("sa,sak->sk", frequencies, q), times)
-    )
+    q = action_values(table, cumulants, discounts, None if trained.policy.backup else next_policy)
+    if trained.gvfs.actions > 1:
+        return q, taken
+    return np.einsum("sa,sak->sk", frequencies, q), times
 
 
-def against_returns(lessons: AuxiliaryLearner, step_limit: int, steps: int) -> float | None:
-    """On about `steps` fresh steps of the GVFs' target policy. If each has its own, in turn.
+def against_returns(trained: AuxiliaryLearner, step_limit: int, steps: int) -> float | None:
+    """The fit to the returns of about `steps` fresh steps of the GVFs' target policy.
 
+    If each GVF has a policy of its own, they take an episode each in turn.
     Returns are noisy, so even exact values fall short of 1.
     """
-    assert lessons.questions and lessons.signals  # noqa: PT018
-    policy, values = lessons.policy, lessons.learner.values
-    discounts, heads = lessons.questions.discount_of_each, lessons.questions.actions
+    assert trained.gvfs
+    assert trained.signals
+    policy = trained.policy
+    values = trained.learner.values
+    discounts = trained.gvfs.discount_of_each
+    heads = trained.gvfs.actions
     learned, returns, weights = [], [], []
     for episode in count():
         policy.start(episode)
         gvf = episode % len(discounts)
-        act = _target_policy(lessons, gvf)
+        act = _target_policy(trained, gvf)
         path = list(play(policy.environment, act, step_limit, policy.rng))
         *_, last, terminal = path[-1]
         signals = [
-            (s_next if lessons.backward else s, a, lessons.signals(s, a, r, s_next))
+            (s_next if trained.backward else s, a, trained.signals(s, a, r, s_next))
             for s, a, r, s_next, _ in path
         ]
-        G = 0 if terminal or lessons.backward else values(last)[act(last) % heads].copy()
-        counts = np.arange(len(discounts)) == gvf if policy.backup else discounts >= 0
-        for s, a, c in signals if lessons.backward else reversed(signals):
+        G = 0 if terminal or trained.backward else values(last)[act(last) % heads].copy()
+        # A greedy GVF is held only to the episodes of its own policy.
+        counts = (
+            np.arange(len(discounts)) == gvf if policy.backup else np.full(len(discounts), True)
+        )
+        for s, a, c in signals if trained.backward else reversed(signals):
             G = np.resize(c, len(discounts)) + discounts * G
             learned.append(values(s)[a % heads].copy())
             returns.append(G)
@@ -92,15 +99,18 @@ def against_returns(lessons: AuxiliaryLearner, step_limit: int, steps: int) -> f
     return r_squared(np.array(learned), np.array(returns), np.array(weights))
 
 
-def _target_policy(lessons: AuxiliaryLearner, gvf: int) -> Act:
+def _target_policy(trained: AuxiliaryLearner, gvf: int) -> Act:
     def greedy(observation: Observation) -> int:
-        return int(lessons.learner.values(observation)[:, gvf].argmax())
+        return int(trained.learner.values(observation)[:, gvf].argmax())
 
-    return greedy if lessons.policy.backup else plug_ins.actions(lessons.policy)
+    return greedy if trained.policy.backup else plug_ins.actions(trained.policy)
 
 
 def r_squared(learned: Array, true: Array, weights: Array) -> float | None:
-    """Each has a column for each GVF. None if there is no variance to explain, or no prediction."""
+    """The weighted R² of arrays with a column for each GVF.
+
+    It is None if there is no variance to explain, or if the predictions are not finite.
+    """
     true = true.astype(np.float64)
     with np.errstate(all="ignore"):
         mean = (weights * true).sum(axis=0) / weights.sum(axis=0).clip(1)

@@ -64,7 +64,7 @@ class Centring:
         return cls(precise.mean(0).astype(np.float32), precise.std(0).astype(np.float32))
 
     def shift_and_scale(self, norm: float | None) -> tuple[Array, float]:
-        """To a root-mean-square `norm` about the mean, or with None no change at all."""
+        """The two that centre features and give them a root-mean-square `norm`, if any."""
         if norm is None:
             return np.zeros_like(self.mean), 1.0
         spread = float(np.linalg.norm(self.deviation.astype(np.float64)))
@@ -87,10 +87,13 @@ class Encoded(Environment):
     """A task whose observations are a frozen encoder's centred features."""
 
     def __init__(self, inner: Environment, encoder: Frozen, norm: float | None) -> None:
-        self._inner, self._encode, centring = inner, encoder.encode, encoder.centring
+        self._inner = inner
+        self._encode = encoder.encode
+        centring = encoder.centring
         self._shift, scale = centring.shift_and_scale(norm)
         self._scale = np.full_like(self._shift, scale)  # NumPy is slower with a number.
-        self.actions, self.shape = inner.actions, self._shift.shape
+        self.actions = inner.actions
+        self.shape = self._shift.shape
         # Where a ReLU is off, its feature rests at the image of zero. Units that are nearly
         # always on are left out: going by way of zero would only cost them precision.
         often_off = centring.mean <= 3 * centring.deviation
@@ -104,10 +107,11 @@ class Encoded(Environment):
         return self._seen(observation) if self.frames is None else observation
 
     def step(self, action: int) -> Step:
-        observation, reward, terminal, truncated = step = self._inner.step(action)
-        return (
-            (self._seen(observation), reward, terminal, truncated) if self.frames is None else step
-        )
+        step = self._inner.step(action)
+        if self.frames is not None:
+            return step
+        observation, reward, terminal, truncated = step
+        return self._seen(observation), reward, terminal, truncated
 
     def _features(self, observation: Array) -> Array:
         features: Array = self._encode(observation) - self._shift

@@ -14,15 +14,17 @@ class History:
     """A record whenever an episode completes another fortieth of the budget."""
 
     def __init__(self, learner: Learner) -> None:
-        self.learner, self.latest = learner, UpdateStats()
+        self.learner = learner
+        self.latest = UpdateStats()
         self._records: list[tuple[float, ...]] = []
         self._parts_done = 0
 
     def note(self, episodes: int, share_done: float) -> None:
         # 1e-9 makes up for rounding, as in 0.575 * 40 < 23.
         if (parts_done := int(share_done * RECORDS + 1e-9)) > self._parts_done:
-            self._parts_done, self.latest = parts_done, self.learner.update_stats()
-            self._records.append((share_done, episodes, self.learner.replay.added, *self.latest))
+            self._parts_done = parts_done
+            self.latest = self.learner.update_stats()
+            self._records.append((share_done, episodes, self.learner.steps, *self.latest))
 
     def columns(self) -> dict[str, Array]:
         table = np.reshape(self._records, (-1, len(COLUMNS)))

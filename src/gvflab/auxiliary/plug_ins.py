@@ -17,12 +17,12 @@ Probabilities = Callable[[Observation, int], Array]
 
 
 def _is_built_in(plug_in: object) -> bool:
-    """Those need no checks, and keep no state."""
+    """Whether it is one of gvflab's own, which need no checks and may be cached."""
     return type(plug_in).__module__.startswith("gvflab.")
 
 
 def actions(policy: Policy) -> Act:
-    """The compiled kernels trust an action to be in range."""
+    """The policy's `act`. A user's is checked, since the kernels trust an action to be in range."""
 
     def checked(observation: Observation) -> int:
         action = policy.act(observation)
@@ -47,10 +47,10 @@ def maximises(policy: Policy, backward: bool) -> bool:
 
 def probabilities(policy: Policy) -> Probabilities:
     kind = type(policy)
-    giver = next(each for each in kind.__mro__ if "probabilities" in vars(each))
+    owner = next(each for each in kind.__mro__ if "probabilities" in vars(each))
     # Inherited probabilities are those of another policy, if this one acts otherwise.
-    acting = (getattr(kind, name, 0) is getattr(giver, name, 0) for name in ("act", "best"))
-    if giver is Policy or not all(acting):
+    acts_alike = (getattr(kind, name, 0) is getattr(owner, name, 0) for name in ("act", "best"))
+    if owner is Policy or not all(acts_alike):
         raise UserError(
             f"The policy {kind.__name__} is learned about off-policy, under `behaviour` or "
             "`transfer: joint`, so it must define `probabilities(observation, previous_action)`."
@@ -78,15 +78,17 @@ def signals(
 ) -> tuple[Signals, int]:
     """The cumulant as a function of the environment's own observations, and its length."""
     call: Callable[..., Array] = cumulant.__call__
-    paid, frames = "reward" in signature(call).parameters, environment.frames
+    takes_reward = "reward" in signature(call).parameters
+    frames = environment.frames
 
-    def plain(s: Observation, a: int, reward: float, s_next: Observation) -> Array:
+    def unchecked(s: Observation, a: int, reward: float, s_next: Observation) -> Array:
         if frames is not None:
             s, s_next = frames[s], frames[s_next]
-        return call(s, a, s_next, reward=reward) if paid else call(s, a, s_next)
+        return call(s, a, s_next, reward=reward) if takes_reward else call(s, a, s_next)
 
     def checked(s: Observation, a: int, reward: float, s_next: Observation) -> Array:
-        values, name = np.array(plain(s, a, reward, s_next), np.float32), type(cumulant).__name__
+        values = np.array(unchecked(s, a, reward, s_next), np.float32)
+        name = type(cumulant).__name__
         if values.shape != (count,) or not count:
             raise UserError(
                 f"The cumulant {name} returned shape {values.shape}. It must return a non-empty "
@@ -96,8 +98,11 @@ def signals(
             raise UserError(f"The cumulant {name} returned NaN or infinity.")
         return values
 
-    first, (second, reward, *_) = environment.reset(rng), environment.step(0)
-    count = int(np.size(plain(first, 0, reward, second)))
+    first = environment.reset(rng)
+    second, reward, *_ = environment.step(0)
+    count = int(np.size(unchecked(first, 0, reward, second)))
     if not _is_built_in(cumulant):
         return checked, count
-    return (plain if frames is None else cache(plain)), count
+    if frames is None:
+        return unchecked, count
+    return cache(unchecked), count

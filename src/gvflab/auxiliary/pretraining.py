@@ -48,19 +48,26 @@ def pretrain(
     rng: np.random.Generator,
     fit_steps: int = 0,
 ) -> Pretrained:
-    """With `fit_steps`, measure the GVFs' fit at the end: on that many, if there is no table."""
-    lessons = AuxiliaryLearner(auxiliary, environment, agent, rng, budget.most_steps)
-    act, visits = plug_ins.actions(lessons.behaviour), Visits(environment)
-    result = Pretrained(lessons.learner, History(lessons.learner), visits)
+    """Learn the auxiliary task until the budget runs out or the values diverge.
+
+    Unless `fit_steps` is 0, the GVFs' fit is measured at the end: against exact values if the
+    task is tabulated, and otherwise on that many steps.
+    """
+    auxiliary_learner = AuxiliaryLearner(auxiliary, environment, agent, rng, budget.most_steps)
+    act = plug_ins.actions(auxiliary_learner.behaviour)
+    visits = Visits(environment)
+    result = Pretrained(auxiliary_learner.learner, History(auxiliary_learner.learner), visits)
     progress = Progress("loss", lambda: result.history.latest.loss)
     while budget.share_done(result.episodes, result.steps) < 1 and not result.diverged:
-        lessons.start(result.episodes)
-        limit = min(budget.step_limit, budget.steps - result.steps if budget.steps else np.inf)
+        auxiliary_learner.start(result.episodes)
+        limit = budget.step_limit
+        if budget.steps:
+            limit = min(limit, budget.steps - result.steps)
         path = []
         try:
-            for transition in play(environment, act, int(limit), rng):
+            for transition in play(environment, act, limit, rng):
                 path.append(transition)
-                lessons.learn(*transition)
+                auxiliary_learner.learn(*transition)
         except DivergenceError:
             result.diverged = True
         visits.add(path)
@@ -71,10 +78,10 @@ def pretrain(
         progress.report(result.episodes, result.steps, done)
 
     if auxiliary.cumulant and not result.diverged:
-        result.gvf_fit = (
-            fit.gvf_fit(lessons, visits, budget.step_limit, fit_steps) if fit_steps else None
-        )
-        result.diverged = not auxiliary.objective and _exploded(result, max(auxiliary.discounts))
+        if fit_steps:
+            result.gvf_fit = fit.gvf_fit(auxiliary_learner, visits, budget.step_limit, fit_steps)
+        if not auxiliary.objective:  # With one, the loss says nothing about the TD errors.
+            result.diverged = _exploded(result, max(auxiliary.discounts))
     return result
 
 
@@ -83,6 +90,10 @@ def _exploded(result: Pretrained, discount: float) -> bool:
 
     The optimiser's steps are bounded, so far too large a step size seldom ends in infinity.
     """
-    signal = float(np.abs(result.learner.replay.cumulants).max())
+    cumulants = result.learner.replay.cumulants
+    signal = float(max(cumulants.max(), -cumulants.min()))
     largest = signal / (1 - discount) if discount < 1 else np.inf
-    return bool((np.sqrt(result.history.columns()["loss"]) > 10 * max(largest, 1)).any())
+    losses = result.history.columns()["loss"]
+    # Huber's loss of a large error is that error less one half.
+    errors = losses + 0.5 if result.learner.learning.loss == "huber" else np.sqrt(losses)
+    return bool((errors > 10 * max(largest, 1)).any())

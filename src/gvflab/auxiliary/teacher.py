@@ -1,16 +1,21 @@
 """The teacher: an end-to-end Q-learner whose frozen policy is the main-task policy."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
 from gvflab.arrays import Weights
 from gvflab.auxiliary.agent import Agent
-from gvflab.auxiliary.control import Run, Task, evaluate, q_learning
-from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
+from gvflab.auxiliary.control import Checkpoints, Run, Task, evaluate_weights, q_learning
 from gvflab.environments.environment import Environment
+from gvflab.step_bins import even_points
 
-CHECK_PERIOD = CHECK_EPISODES = 20
+CHECK_PERIOD = 20
+"""Under a budget of episodes, the weights are scored after every so many."""
+CHECKS = 10
+"""Under a budget of steps, the weights are scored at so many even points."""
+CHECK_EPISODES = 20
 FINAL_EPISODES = 100
 
 
@@ -22,7 +27,7 @@ class Teacher:
     attempts: int
     updates: int
     score: float
-    """Of the frozen ε-greedy policy, on other episodes than those that it was picked on."""
+    """The frozen ε-greedy policy's score, on other episodes than those that it was picked on."""
 
 
 def train_teacher(
@@ -33,39 +38,57 @@ def train_teacher(
     restarts: int,
     rng: np.random.Generator,
 ) -> Teacher:
-    """Learn for all of the task's episodes, and keep the weights that did best when frozen.
+    """Learn for the task's whole budget, and keep the weights that did best when frozen.
 
     A learner escapes its own loops by learning, which a frozen policy cannot, so only frozen
     scores count. Start afresh, up to `restarts` times, only if even the best misses the goal.
     """
-    best: list[tuple[float, Weights]] = []
+    best_weights: Weights = {}
+    best_cost = inf
 
     def frozen_score(weights: Weights, episodes: int) -> float:
-        values = agent.frozen_values(environment, weights)
-        policy = EpsilonGreedy(Context(environment, rng, agent.learning.epsilon), values)
-        return task.score(evaluate(environment, policy.act, task, episodes, rng))
+        epsilon = agent.learning.epsilon
+        played = evaluate_weights(environment, agent, weights, task, episodes, epsilon, rng)
+        return task.score(played)
 
     def keep_if_best(weights: Weights) -> None:
+        nonlocal best_weights, best_cost
         cost = task.cost(frozen_score(weights, CHECK_EPISODES))
-        if not best or cost < best[0][0]:
-            best[:] = [(cost, weights)]
+        if cost < best_cost:
+            best_weights, best_cost = weights, cost
 
-    def check(run: Run) -> bool:
-        if len(run.episodes) % CHECK_PERIOD == 0:
+    def learn_for_episodes() -> Run:
+        def check(run: Run) -> bool:
+            if len(run.episodes) % CHECK_PERIOD == 0:
+                keep_if_best(run.learner.weights())
+            return False
+
+        run = q_learning(environment, agent, task, rng, check)
+        if not run.diverged:
             keep_if_best(run.learner.weights())
-        return False
+        return run
+
+    def learn_for_steps() -> Run:
+        """A point may fall within an episode, so the weights are scored once training is over."""
+        saved: list[Weights] = []
+        points = even_points(task.budget, CHECKS)
+        checkpoints = Checkpoints(points, lambda run: saved.append(run.learner.weights()))
+        run = q_learning(environment, agent, task, rng, checkpoints=checkpoints)
+        if not saved:  # It diverged before the first point.
+            saved.append(run.learner.weights())
+        for weights in saved:
+            keep_if_best(weights)
+        return run
 
     attempts = updates = 0
     while True:
-        run = q_learning(environment, agent, task, rng, check)
-        attempts, updates = attempts + 1, updates + run.learner.updates
-        if not run.diverged:
-            keep_if_best(run.learner.weights())
-        weights = best[0][1]
-        score = frozen_score(weights, FINAL_EPISODES)
+        run = learn_for_steps() if task.steps else learn_for_episodes()
+        attempts += 1
+        updates += run.learner.updates
+        score = frozen_score(best_weights, FINAL_EPISODES)
         if goal is None:
             solved = False if run.diverged else None
         else:
             solved = task.cost(score) <= task.cost(goal)
         if solved is not False or attempts > restarts:
-            return Teacher(weights, solved, attempts, updates, score)
+            return Teacher(best_weights, solved, attempts, updates, score)

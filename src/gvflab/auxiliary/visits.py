@@ -11,21 +11,22 @@ BINS = 24
 
 
 class Visits:
-    """By state on a tabulated task, and on a grid over the first two values of a vector.
+    """Counts of visits: to each state of a table, or on a grid over a vector's first two values.
 
     Images that are not tabulated have no natural cells, and give an empty array.
     """
 
     def __init__(self, environment: Environment) -> None:
         known = 0 if environment.frames is None else len(environment.frames)
-        self.states = np.zeros(known if known or len(environment.shape) == 3 else (BINS, BINS), int)
+        is_binned = not known and len(environment.shape) == 1
+        self.states = np.zeros((BINS, BINS) if is_binned else known, int)
         self.taken = np.zeros((known, environment.actions), int)
-        """On a tabulated task, the times that each action was taken in each state,"""
+        """On a tabulated task, the times that each action was taken in each state."""
         self.opened = np.zeros_like(self.taken)
-        """and how many of those began an episode."""
+        """On a tabulated task, the times that an episode began with each state and action."""
 
     def add(self, episode: Sequence[Transition]) -> None:
-        """Its last state counts too, although no action is taken there."""
+        """Count an episode's states. The last counts too, although no action is taken there."""
         starts, actions, _, successors, _ = zip(*episode, strict=True)
         seen = (*starts, successors[-1])
         if self.taken.size:
@@ -37,6 +38,6 @@ class Visits:
 
 
 def bins_of(vectors: Array) -> Array:
-    """Of each one's first two values, as (2, vectors)."""
+    """The bins of each vector's first two values, as (2, vectors)."""
     first_two = vectors.T[[0, 1 % vectors.shape[1]]]
     return np.asarray(np.clip((first_two + 1) * BINS / 2, 0, BINS - 1), int)

@@ -12,7 +12,9 @@ from gvflab.errors import UserError
 
 Shape = tuple[int, ...]
 CENTRING = ("shift", "scale")
-"""Among a centred network's weights. They are not learned."""
+"""The names of a centred network's two constants, which are kept among its weights."""
+AUXILIARY_HEADS = ("gvfs.", "objective.")
+"""How the names of the weights begin that serve only an auxiliary task."""
 
 
 class Layer(NamedTuple):
@@ -23,7 +25,7 @@ class Layer(NamedTuple):
     reads: int
     """The index of the layer below."""
     kernel: int | None = None
-    """None in a dense layer."""
+    """The side of a convolution's kernel, or None in a dense layer."""
     stride: int = 1
     relu: bool = True
 
@@ -36,9 +38,9 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True)
 class Architecture:
-    """An encoder of ReLU layers, and on it a head whose last layer is linear, and linear GVFs.
+    """An encoder of ReLU layers, and on it two heads: the main task's, and that of the GVFs.
 
-    Any of the three may be empty.
+    A head's last layer is linear. Any of the three parts may be empty.
     """
 
     input: Shape
@@ -46,35 +48,64 @@ class Architecture:
     """Kernel, stride and channels of each. They apply to images only."""
     dense: tuple[int, ...] = ()
     head: tuple[int, ...] = ()
+    """The width of each layer of the main task's head, its output layer included."""
     custom: Callable[[Shape], Any] | None = None
     """Makes an `nn.Module` to stand in for the convolutions and dense layers."""
     gvfs: int = 0
-    """The number of their outputs."""
+    """The number of outputs of the GVFs' head."""
     centred: bool = False
     """The head reads ``(features - shift) * scale``."""
 
+    @property
+    def gvf_head(self) -> tuple[int, ...]:
+        """The width of each layer of the GVFs' head. It is a single linear layer."""
+        return (self.gvfs,) if self.gvfs else ()
+
     def layers(self) -> list[Layer]:
+        """The encoder's layers, then those of the main task's head, then those of the GVFs'."""
+        layers = self.encoder_layers()
+        features = layers[-1].output if layers else self.input
+        last_of_encoder = len(layers) - 1
+        for name, widths in ("head", self.head), ("gvfs", self.gvf_head):
+            shape, reads = features, last_of_encoder
+            for depth, width in enumerate(widths):
+                hidden = depth < len(widths) - 1
+                layers.append(Layer(f"{name}.layers.{depth}", shape, (width,), reads, relu=hidden))
+                shape, reads = (width,), len(layers) - 1
+        return layers
+
+    def encoder_layers(self) -> list[Layer]:
         layers: list[Layer] = []
         shape = self.input
 
-        def add(name: str, output: Shape, **kind: Any) -> Shape:
-            layers.append(Layer(name, shape, output, len(layers) - 1, **kind))
+        def add(output: Shape, kernel: int | None = None, stride: int = 1) -> Shape:
+            depth = len(layers)
+            layers.append(
+                Layer(f"encoder.layers.{depth}", shape, output, depth - 1, kernel, stride)
+            )
             return output
 
-        for kernel, stride, channels in self.convolutions if len(shape) == 3 else ():
-            if kernel > min(shape[:2]):
-                raise UserError(
-                    f"A convolution with kernel {kernel} does not fit its {shape[0]}×{shape[1]} "
-                    "input. Change the task's `convolutions`."
-                )
-            output = (*((side - kernel) // stride + 1 for side in shape[:2]), channels)
-            shape = add(f"encoder.layers.{len(layers)}", output, kernel=kernel, stride=stride)
+        if len(shape) == 3:
+            for kernel, stride, channels in self.convolutions:
+                if kernel > min(shape[:2]):
+                    raise UserError(
+                        f"A convolution with kernel {kernel} does not fit its "
+                        f"{shape[0]}×{shape[1]} input. Change the task's `convolutions`."
+                    )
+                sides = ((side - kernel) // stride + 1 for side in shape[:2])
+                shape = add((*sides, channels), kernel, stride)
         for width in self.dense:
-            shape = add(f"encoder.layers.{len(layers)}", (width,))
-        gvfs = Layer("gvfs.layers.0", shape, (self.gvfs,), len(layers) - 1, relu=False)
-        for depth, width in enumerate(self.head):
-            shape = add(f"head.layers.{depth}", (width,), relu=depth < len(self.head) - 1)
-        return layers + [gvfs] * bool(self.gvfs)
+            shape = add((width,))
+        return layers
+
+
+def gvf_outputs(weights: Weights) -> int:
+    """The number of outputs of the GVFs' head among these weights, or 0 if there is none."""
+    outputs = depth = 0
+    while (bias := weights.get(f"gvfs.layers.{depth}.bias")) is not None:
+        outputs = len(bias)
+        depth += 1
+    return outputs
 
 
 def initial_weights(architecture: Architecture, rng: np.random.Generator) -> Weights:

@@ -1,4 +1,4 @@
-"""One-step TD learning of many value functions at once, and what a back end must supply.
+"""TD learning of many value functions at once, and what a back end must supply.
 
 Every GVF k moves toward ``c_k + γ_k · backup_a q̄(s', a, k)``, where q̄ is the target network.
 Q-learning on the main task is the case of one GVF whose cumulant is the reward; TD(0) of state
@@ -14,7 +14,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from gvflab.arrays import Array, Observation, Weights
+from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture, initial_weights
+from gvflab.learners.n_step import NStepAccumulator, Transition
 from gvflab.learners.replay import Replay
 from gvflab.specs.learning import Learning
 
@@ -22,7 +24,7 @@ ADAM = 0.9, 0.999, 1e-8
 """β₁, β₂ and ε, as Kingma and Ba give them."""
 BATCHES_PER_DRAW = 256
 GVFS = -1
-"""Among a learner's heads, theirs is the last."""
+"""The index of the GVFs among a learner's heads."""
 
 
 class DivergenceError(ArithmeticError):
@@ -30,7 +32,7 @@ class DivergenceError(ArithmeticError):
 
 
 class UpdateStats(NamedTuple):
-    """Over the batches of some updates. NaN if there were none."""
+    """Means over the batches of some updates. They are NaN if there was no update."""
 
     loss: float = nan
     value: float = nan
@@ -47,7 +49,7 @@ class GvfSpec:
     signals: int = 1
     actions: int = 1
     backup: Literal["max", "expected"] = "max"
-    """Q-learning's, or Expected Sarsa's."""
+    """The maximum of Q-learning, or the expectation of Expected Sarsa."""
 
     @property
     def count(self) -> int:
@@ -78,16 +80,30 @@ class Problem:
     resting: Array | None = None
     """A value that each input often has exactly. It can save arithmetic and changes no result."""
 
+    def __post_init__(self) -> None:
+        if self.n_step > 1 and (self.gvfs or self.objective):
+            raise UserError(
+                f"`n_step: {self.n_step}` cannot be used with `transfer: joint`, because the "
+                "auxiliary task learns from the same batches and needs single steps."
+            )
+
+    @property
+    def n_step(self) -> int:
+        """The most steps that a transition spans. Without the main task, that is always one."""
+        return self.learning.n_step if self.control else 1
+
 
 class Head(NamedTuple):
-    questions: GvfSpec
+    """One output layer of a learner, and what it is trained toward."""
+
+    spec: GvfSpec
     cumulants: Array
-    """Replay's, with a row for each transition."""
+    """The array of replay that holds its cumulants, with a row for each transition."""
     weight: float
 
 
 class Learner(ABC):
-    """Owns the replay buffer and the schedule. A back end adds the arithmetic."""
+    """Owns the replay buffer, and decides when to update. A back end adds the arithmetic."""
 
     def __init__(
         self,
@@ -95,20 +111,33 @@ class Learner(ABC):
         rng: np.random.Generator,
         identify: Callable[[Observation], int] | None,
     ) -> None:
-        self.learning, self._rng, gvfs = problem.learning, rng, problem.gvfs or GvfSpec((), 0)
+        learning = self.learning = problem.learning
+        gvfs = problem.gvfs or GvfSpec((), 0)
         self.replay = Replay(
-            self.learning.replay_capacity,
+            learning.replay_capacity,
             problem.architecture.input,
             (len(gvfs.discounts), gvfs.signals),
             gvfs.actions,
             identify,
         )
-        self.heads = [Head(problem.control, self.replay.reward, 1.0)] if problem.control else []
+        self.heads: list[Head] = []
+        if problem.control:
+            self.heads.append(Head(problem.control, self.replay.reward, 1.0))
         if problem.gvfs:
             self.heads.append(Head(gvfs, self.replay.cumulants, problem.auxiliary_weight))
-        self.batches = np.zeros((BATCHES_PER_DRAW, self.learning.batch_size), np.int64)
-        self._period, self._share = self.learning.target_move
-        self.updates, self._summed_loss, self._watched_since = 0, 0.0, 0
+        self._n_step = problem.n_step
+        self._accumulator = None
+        if problem.control and problem.n_step > 1:
+            self._accumulator = NStepAccumulator(problem.n_step, problem.control.discounts[0])
+        self.batches = np.zeros((BATCHES_PER_DRAW, learning.batch_size), np.int64)
+        self.steps = 0
+        self.updates = 0
+        self._rng = rng
+        # The first n-step transition takes n steps to reach replay.
+        self._next_update = max(learning.warm_up or learning.batch_size, problem.n_step)
+        self._target_period, self._target_share = learning.target_move
+        self._summed_loss = 0.0
+        self._updates_reported = 0
 
     def learn(
         self,
@@ -120,35 +149,66 @@ class Learner(ABC):
         signals: Array | None = None,
         probabilities: Array | None = None,
     ) -> None:
-        """Store a transition, and make one update once there is a batch.
+        """Store one step of experience, and make an update if one is due.
 
         The GVFs need their `signals`, and Expected Sarsa the next actions' `probabilities`.
         """
-        replay = self.replay
-        replay.add(observation, action, reward, next_observation, terminal, signals, probabilities)
-        if replay.added < self.learning.batch_size:
+        if self._accumulator is None:
+            self.replay.add(
+                observation,
+                action,
+                reward,
+                next_observation,
+                terminal,
+                None,
+                signals,
+                probabilities,
+            )
+        else:
+            step = Transition(observation, action, reward, next_observation, terminal)
+            if transition := self._accumulator.add(step):
+                self.replay.add(*transition)
+        self.steps += 1
+        if self.steps < self._next_update:
             return
-        if not (batch := self.updates % BATCHES_PER_DRAW):
-            replay.draw(self.batches, self._rng)
-        if not isfinite(loss := self._update(batch)):
+
+        self._next_update += self.learning.update_period
+        batch = self.updates % BATCHES_PER_DRAW
+        if batch == 0:
+            self._draw_batches()
+        loss = self._update(batch)
+        if not isfinite(loss):
             raise DivergenceError
         self._summed_loss += loss
         self.updates += 1
-        if self.updates % self._period == 0:
-            self._move_target(self._share)
+        if self.updates % self._target_period == 0:
+            self._move_target(self._target_share)
+
+    def end_episode(self) -> None:
+        """Store the n-step transitions that the episode's end has cut short."""
+        if self._accumulator:
+            for transition in self._accumulator.end_episode():
+                self.replay.add(*transition)
+
+    def _draw_batches(self) -> None:
+        """Draw for the coming updates. A transition can be drawn n steps after it began."""
+        steps = self.steps + self.learning.update_period * np.arange(BATCHES_PER_DRAW)
+        self.replay.draw(self.batches, steps - (self._n_step - 1), self._rng)
 
     def update_stats(self) -> UpdateStats:
-        """Of the updates since the last call."""
-        count, loss = self.updates - self._watched_since, self._summed_loss
-        self._summed_loss, self._watched_since = 0.0, self.updates
+        """The statistics of the updates since the last call."""
+        count = self.updates - self._updates_reported
+        loss = self._summed_loss
         value, live = self._take_activity()
-        return (
-            UpdateStats(loss / count, value / count, float(live.mean())) if count else UpdateStats()
-        )
+        self._summed_loss = 0.0
+        self._updates_reported = self.updates
+        if count == 0:
+            return UpdateStats()
+        return UpdateStats(loss / count, value / count, float(live.mean()))
 
     @abstractmethod
     def values(self, observation: Observation, head: int = 0) -> Array:
-        """Shape (actions, GVFs). Valid until the learner's next call."""
+        """A head's values, as (actions, GVFs). They are valid until the learner's next call."""
 
     @abstractmethod
     def weights(self) -> Weights: ...

@@ -1,7 +1,6 @@
 """An `Architecture` as a PyTorch module."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -41,10 +40,11 @@ class Network(nn.Module):
         """A user's module may keep random numbers outside its state, so its seed is saved too."""
         super().__init__()
         self.encoder: nn.Module
-        self.custom, self.centred = architecture.custom is not None, architecture.centred
+        self.custom = architecture.custom is not None
+        self.centred = architecture.centred
         self.shape = (architecture.input[-1], *architecture.input[:-1])
         if architecture.custom is None:
-            layers = replace(architecture, head=(), gvfs=0).layers()
+            layers = architecture.encoder_layers()
             self.encoder = Stack(layers)
             self.features = layers[-1].output[-1] if layers else self.shape[0]
         else:
@@ -56,22 +56,28 @@ class Network(nn.Module):
             self.register_buffer("shift", torch.zeros(self.features))
             self.register_buffer("scale", torch.ones(()))
         self.head = Stack(Architecture((self.features,), head=architecture.head).layers())
-        self.gvfs = Stack(Architecture((self.features,), gvfs=architecture.gvfs).layers())
+        self.gvfs = Stack(Architecture((self.features,), head=architecture.gvf_head).layers())
 
     def encode(self, observations: Tensor) -> Tensor:
-        """Here images have their channels first."""
+        """The features of a batch of observations. Images must have their channels first."""
         features: Tensor = self.encoder(observations.contiguous() if self.custom else observations)
         return features
 
     def outputs(self, features: Tensor) -> list[Tensor]:
-        """Of the head and of the GVFs, as far as it has them."""
-        centred = (features - self.shift) * self.scale if self.centred else features
-        readers = (self.head, centred), (self.gvfs, features)
-        return [stack(x) for stack, x in readers if stack.relus]
+        """The output of the main task's head and that of the GVFs', as far as it has them."""
+        outputs = []
+        if self.head.layers:
+            centred = (features - self.shift) * self.scale if self.centred else features
+            outputs.append(self.head(centred))
+        if self.gvfs.layers:
+            outputs.append(self.gvfs(features))
+        return outputs
 
     def forward(self, observations: Tensor) -> Tensor:
+        """The output of its first head, or the features if it has no head."""
         features = self.encode(channels_first(observations))
-        return [*self.outputs(features), features][0]
+        outputs = self.outputs(features)
+        return outputs[0] if outputs else features
 
     @classmethod
     def of(cls, architecture: Architecture, weights: Weights) -> "Network":

@@ -12,7 +12,7 @@ MAX_BYTES = 32e9
 
 
 def check_size(capacity: int, values: int) -> None:
-    """`values` is the number of float32 that one transition holds."""
+    """Refuse a replay buffer that is too large. One transition holds `values` float32 numbers."""
     if (size := 4 * capacity * values) > MAX_BYTES:
         raise UserError(
             f"Replay would take {size / 1e9:,.0f} GB for {capacity:,} transitions, and the limit "
@@ -37,15 +37,20 @@ class Replay:
         """`gvfs` counts the discounts and the signals, and `actions` the probabilities."""
         rows = 0 if identify else 2
         check_size(capacity, prod(gvfs) + rows * prod(shape))
-        self.capacity, self.added, self._identify = capacity, 0, identify
+        self.capacity = capacity
+        self.added = 0
+        self._identify = identify
         self.observations = padded_zeros((rows * capacity + 1, *shape))
         self.state = rows * np.arange(capacity)
         self.next_state = self.state + rows // 2
-        self.action, self.terminal = np.zeros((2, capacity), np.int64)
+        self.action = np.zeros(capacity, np.int64)
         self.reward = padded_zeros((capacity,))
+        self.terminal = np.zeros(capacity, np.int64)
+        self.extra_discount = np.ones(capacity, np.float32)
+        """``γ^(k-1)`` for a transition that spans k steps."""
         self.cumulants = padded_zeros((capacity, *gvfs))
         self.probabilities = padded_zeros((capacity, actions))
-        """Of the GVFs' target policy, in the next state."""
+        """The probabilities that the GVFs' target policy gives the actions in the next state."""
 
     def add(
         self,
@@ -54,10 +59,11 @@ class Replay:
         reward: float,
         next_observation: Observation,
         terminal: bool,
-        signals: Array | None,
-        probabilities: Array | None,
+        extra_discount: float | None = None,
+        signals: Array | None = None,
+        probabilities: Array | None = None,
     ) -> None:
-        """Store a transition in place of the oldest."""
+        """Store a transition in place of the oldest. Give an optional part always, or never."""
         slot = self.added % self.capacity
         self.added += 1
         if self._identify:
@@ -69,6 +75,8 @@ class Replay:
         self.action[slot] = action
         self.reward[slot] = reward
         self.terminal[slot] = int(terminal)
+        if extra_discount is not None:
+            self.extra_discount[slot] = extra_discount
         if signals is not None:
             self.cumulants[slot] = signals
         if probabilities is not None:
@@ -81,11 +89,11 @@ class Replay:
         self.observations[-1] = observation
         return 2 * self.capacity
 
-    def draw(self, batches: Array, rng: np.random.Generator) -> None:
-        """Fill it with slots, drawn uniformly with replacement: take one batch after each `add`.
+    def draw(self, batches: Array, added: Array, rng: np.random.Generator) -> None:
+        """Fill each row of `batches` with slots, drawn uniformly with replacement.
 
-        One call of the generator costs a fifth of an update, so many batches are drawn at once,
-        each from the slots that will be filled when it is taken.
+        One call of the generator costs a fifth of an update, so many batches are drawn at once.
+        `added` says how many transitions will have been added when each batch is taken.
         """
-        filled = np.minimum(self.added + np.arange(len(batches)), self.capacity)
+        filled = np.minimum(added, self.capacity)
         batches[...] = rng.random(batches.shape) * filled[:, None]

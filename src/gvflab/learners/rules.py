@@ -24,19 +24,31 @@ def expected_sarsa_backup(q: Tensor, probabilities: Tensor) -> Tensor:
 
 
 def td_target(c: Tensor, discounts: Tensor, terminal: Tensor, v_next: Tensor) -> Tensor:
-    """``c + γ v(s')``, where a terminal s' is worth nothing. (B, K), (K), (B), (B, K) → (B, K)"""
+    """``c + γ v(s')``, where a terminal s' is worth nothing. (B, K), (B, K), (B), (B, K) → (B, K)
+
+    For a transition that spans k steps, c is their discounted sum and `discounts` holds ``γ^k``.
+    """
     return c + torch.where(terminal[:, None], 0, discounts * v_next)
 
 
 def of_actions(q: Tensor, actions: Tensor) -> Tensor:
     """``q(s, a)`` for the actions taken; state values have only one. (B, A, K), (B) → (B, K)"""
-    return (
-        q.squeeze(1)
-        if q.shape[1] == 1
-        else q.gather(1, actions.view(-1, 1, 1).expand(-1, 1, q.shape[2])).squeeze(1)
-    )
+    if q.shape[1] == 1:
+        return q.squeeze(1)
+    return q.gather(1, actions.view(-1, 1, 1).expand(-1, 1, q.shape[2])).squeeze(1)
 
 
-def td_loss(predictions: Tensor, targets: Tensor) -> Tensor:
+def squared_loss(predictions: Tensor, targets: Tensor) -> Tensor:
     """The mean of ``δ²``. Its gradient is the semi-gradient: none flows into the targets."""
     return torch.nn.functional.mse_loss(predictions, targets.detach())
+
+
+def huber_loss(predictions: Tensor, targets: Tensor) -> Tensor:
+    """The mean of ``δ² / 2`` where ``|δ| ≤ 1``, and of ``|δ| - 1/2`` elsewhere.
+
+    Its semi-gradient is that of ``δ² / 2``, with δ clipped to [-1, 1].
+    """
+    return torch.nn.functional.huber_loss(predictions, targets.detach())
+
+
+LOSSES = {"squared": squared_loss, "huber": huber_loss}

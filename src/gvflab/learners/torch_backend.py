@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from math import nan
-from typing import Any
 
 import numpy as np
 import torch
@@ -34,18 +33,25 @@ class TorchLearner(Learner):
         rng: np.random.Generator,
     ) -> None:
         super().__init__(problem, rng, None if problem.frames is None else int)
-        self.online, self.target = network.eval(), copy.deepcopy(network).eval()
-        self.objective, self.auxiliary_weight = objective, problem.auxiliary_weight
-        self.optimiser, self.device = optimiser, next(network.parameters()).device
-        self.discounts = [self._tensor(head.questions.discount_of_each) for head in self.heads]
+        self.online = network.eval()
+        self.target = copy.deepcopy(network)
+        self.objective = objective
+        self.auxiliary_weight = problem.auxiliary_weight
+        self.optimiser = optimiser
+        self.device = next(network.parameters()).device
+        self.discounts = [self._tensor(head.spec.discount_of_each) for head in self.heads]
+        self._td_loss = rules.LOSSES[problem.learning.loss]
         self._observations = self.replay.observations if problem.frames is None else problem.frames
         self._parameters = [list(each.parameters()) for each in (self.target, self.online)]
-        self._has_buffers = any(True for _ in network.encoder.buffers())
-        self._summed_value, self._live = 0.0, torch.zeros((), dtype=torch.bool, device=self.device)
-        watched: Any = network.head.layers[-1] if problem.control else None
-        if watched:
-            watched.register_forward_pre_hook(lambda _, inputs: self._note_live_units(*inputs))
-        self._watches_features = watched is None
+        self._has_buffers = bool(list(network.encoder.buffers()))
+        self._summed_value = 0.0
+        self._live = torch.zeros((), dtype=torch.bool, device=self.device)
+        # Live units are counted among the inputs of the first head's output layer.
+        if self.heads:
+            first_head = network.head if problem.control else network.gvfs
+            first_head.layers[-1].register_forward_pre_hook(
+                lambda _, inputs: self._note_live_units(*inputs)
+            )
 
     def _update(self, batch: int) -> float:
         slots = self.batches[batch]
@@ -56,14 +62,14 @@ class TorchLearner(Learner):
         features = self.online.encode(transitions.observations)
         taken = [rules.of_actions(q, transitions.actions) for q in self._q(self.online, features)]
         losses = [
-            _weighted(rules.td_loss(predictions, target), head.weight)
+            _weighted(self._td_loss(predictions, target), head.weight)
             for head, predictions, target in zip(self.heads, taken, targets, strict=True)
         ]
         if self.objective is not None:
             losses.append(_weighted(self._own_loss(transitions, features), self.auxiliary_weight))
         loss = sum(losses[1:], losses[0])
         self.optimiser(loss)
-        if self._watches_features:
+        if not self.heads:
             self._note_live_units(features)
         self._summed_value += taken[0].detach().mean().item() if taken else nan
         return loss.item()
@@ -72,23 +78,25 @@ class TorchLearner(Learner):
         def q_next(network: Network) -> list[Tensor]:
             return self._q(network, network.encode(transitions.next_observations))
 
-        def backup(n: int, questions: GvfSpec, q: Tensor) -> Tensor:
-            if questions.backup == "expected":
+        def backup(n: int, spec: GvfSpec, q: Tensor) -> Tensor:
+            if spec.backup == "expected":
                 return rules.expected_sarsa_backup(
                     q, self._tensor(self.replay.probabilities[slots])
                 )
-            if self.learning.double_q and questions.actions > 1:
+            if self.learning.double_q and spec.actions > 1:
                 self._set_training(False)
                 return rules.double_q_backup(q, q_next(self.online)[n])
             return rules.q_learning_backup(q)
 
-        targets, values = [], q_next(self.target) if self.heads else []
-        for n, (questions, cumulants, _) in enumerate(self.heads):
-            c, v_next = (
-                self._tensor(cumulants[slots].reshape(len(slots), -1)),
-                backup(n, questions, values[n]),
-            )
-            targets.append(rules.td_target(c, self.discounts[n], transitions.terminal, v_next))
+        if not self.heads:
+            return []
+        values = q_next(self.target)
+        targets = []
+        for n, head in enumerate(self.heads):
+            c = self._tensor(head.cumulants[slots].reshape(len(slots), -1))
+            discounts = self.discounts[n] * self._tensor(self.replay.extra_discount[slots, None])
+            v_next = backup(n, head.spec, values[n])
+            targets.append(rules.td_target(c, discounts, transitions.terminal, v_next))
         return targets
 
     def _own_loss(self, transitions: Transitions, features: Tensor) -> Tensor:
@@ -134,11 +142,13 @@ class TorchLearner(Learner):
         torch._foreach_lerp_(self._parameters[0], self._parameters[1], share)  # type: ignore[arg-type]
         if self._has_buffers:  # A module may replace one while it trains, so they are looked up.
             for old, new in zip(self.target.buffers(), self.online.buffers(), strict=True):
-                # Such as BatchNorm's count of batches, an integer is copied.
-                old.lerp_(new, share) if old.is_floating_point() else old.copy_(new)
+                if old.is_floating_point():
+                    old.lerp_(new, share)
+                else:  # Such as BatchNorm's count of batches.
+                    old.copy_(new)
 
     def _set_training(self, training: bool) -> None:
-        """Only a user's module can tell the difference."""
+        """Switch a user's encoder between training and evaluation. Ours has no such modes."""
         if self.online.custom and self.online.encoder.training != training:
             self.online.encoder.train(training)
 
@@ -148,12 +158,13 @@ class TorchLearner(Learner):
 
     def _take_activity(self) -> tuple[float, Array]:
         activity = self._summed_value, self._live.cpu().numpy()
-        self._summed_value, self._live = 0.0, torch.zeros_like(self._live)
+        self._summed_value = 0.0
+        self._live = torch.zeros_like(self._live)
         return activity
 
     def _q(self, network: Network, features: Tensor) -> list[Tensor]:
         outputs = zip(network.outputs(features), self.heads, strict=True)
-        return [q.view(len(q), head.questions.actions, -1) for q, head in outputs]
+        return [q.view(len(q), head.spec.actions, -1) for q, head in outputs]
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -179,7 +190,8 @@ class TorchBackend(Backend):
 
     def learner(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> Learner:
         network = Network.of(problem.architecture, weights).to(self.device)
-        modules, objective = nn.ModuleList([network]), None
+        modules = nn.ModuleList([network])
+        objective = None
         if problem.objective:
             with seeded_globals(rng.spawn(1)[0]):
                 objective = problem.objective(network.features, network.shape).to(self.device)

@@ -24,6 +24,17 @@ class Learning:
     target_period: Annotated[int, Interval(ge=1, le=10**9)] | None = None
     """The updates between hard copies to the target network. With None the target is soft."""
     epsilon: Annotated[float, Interval(ge=0, le=1)] = 0.1
+    epsilon_start: Annotated[float, Interval(ge=0, le=1)] | None = None
+    """Where a policy is greedy on values that are being learned, ε starts at this."""
+    epsilon_steps: Annotated[int, Interval(ge=1, le=10**9)] | None = None
+    """The steps over which ε goes linearly from `epsilon_start` to `epsilon`."""
+    warm_up: Annotated[int, Interval(ge=1, le=10**9)] | None = None
+    """The steps before the first update. With None they are as many as one batch holds."""
+    update_period: Annotated[int, Interval(ge=1, le=10**6)] = 1
+    """The steps for each update. `target_lag` and `target_period` count updates, not steps."""
+    loss: Literal["squared", "huber"] = "squared"
+    n_step: Annotated[int, Interval(ge=1, le=1000)] = 1
+    """The most steps that a return of the main task spans. GVFs always take one."""
     double_q: bool = False
     optimiser: Literal["rmsprop", "adam"] = "rmsprop"
     rmsprop_decay: Annotated[float, Interval(ge=0, lt=1)] = 0.99

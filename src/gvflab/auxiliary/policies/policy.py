@@ -20,9 +20,11 @@ class Context:
     rng: np.random.Generator
     epsilon: float = 0.0
     values: Values | None = None
-    """Of the GVFs that are being learned."""
+    """The values that are being learned: in pre-training, those of the GVFs."""
     teacher: Values | None = None
-    """Of the main task: exact if it is tabulated. Only `MainTask` and its subclasses get them."""
+    """The main task's fixed action values. Only `MainTask` and its subclasses get them."""
+    annealed_epsilon: Callable[[], float] | None = None
+    """If ε is annealed, gives its present value, for a policy that is greedy on `values`."""
 
 
 class Policy(ABC):
@@ -32,8 +34,10 @@ class Policy(ABC):
     """What is learned. None: this policy's values. "max": each GVF's optimal action values."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self.rng = context, context.rng
-        self.environment, self.actions = context.environment, context.environment.actions
+        self.context = context
+        self.rng = context.rng
+        self.environment = context.environment
+        self.actions = context.environment.actions
 
     def start(self, episode: int) -> None:  # noqa: B027  # Most policies have no memory.
         """Called before each episode; the first is 0."""
@@ -42,7 +46,7 @@ class Policy(ABC):
     def act(self, observation: Observation) -> int: ...
 
     def probabilities(self, observation: Observation, previous_action: int) -> Array:
-        """Of each action, after the one that led here. Only off-policy learning needs them."""
+        """Each action's probability, given the action before. Off-policy learning needs them."""
         raise NotImplementedError
 
     def uniform(self) -> int:
@@ -50,14 +54,22 @@ class Policy(ABC):
 
 
 class EpsilonGreedy(Policy):
-    """Greedy on one column of some action values, or uniform with probability ε."""
+    """Greedy on one column of some action values, or uniform with probability ε.
+
+    ε is annealed only if the values are the context's `values`, which are being learned.
+    """
 
     def __init__(self, context: Context, values: Values | None) -> None:
         super().__init__(context)
         assert values is not None
-        self.values, self.epsilon, self.gvf = values, context.epsilon, 0
+        self.values = values
+        self.epsilon = context.epsilon
+        self.gvf = 0
+        self._annealed_epsilon = context.annealed_epsilon if values is context.values else None
 
     def act(self, observation: Observation) -> int:
+        if self._annealed_epsilon:
+            self.epsilon = self._annealed_epsilon()
         if self.rng.random() < self.epsilon:
             return self.uniform()
         q = self.values(observation)

@@ -33,21 +33,33 @@ class CompiledLearner(Learner):
         )
         self._depths = [n for n, layer in enumerate(self._online.shapes) if not layer.relu]
         self._values = [
-            self._online.output(depth).reshape(head.questions.actions, -1)
+            self._online.output(depth).reshape(head.spec.actions, -1)
             for depth, head in zip(self._depths, self.heads, strict=True)
         ]
         self._heads = Records(HEAD, *map(self._head, self._depths, self.heads))
-        rmsprop = 0, learning.rmsprop_decay, learning.rmsprop_epsilon
-        rule = ADAM if learning.optimiser == "adam" else rmsprop
-        stored = ("state", "next_state", "action", "terminal", "probabilities")
-        self._state = Records(
-            STATE,
-            {"online": self._online.record.table, "target": self._target.record.table}
-            | {"heads": self._heads.table, "batches": self.batches, "double": learning.double_q}
-            | {name: getattr(self.replay, name) for name in stored}
-            | dict(zip(("momentum", "decay", "epsilon"), rule, strict=True))
-            | {"step_size": problem.step_size},
-        )
+        if learning.optimiser == "adam":
+            momentum, decay, epsilon = ADAM
+        else:
+            momentum, decay, epsilon = 0, learning.rmsprop_decay, learning.rmsprop_epsilon
+        state = {
+            "online": self._online.record.table,
+            "target": self._target.record.table,
+            "heads": self._heads.table,
+            "batches": self.batches,
+            "state": self.replay.state,
+            "next_state": self.replay.next_state,
+            "action": self.replay.action,
+            "terminal": self.replay.terminal,
+            "probabilities": self.replay.probabilities,
+            "extra_discount": self.replay.extra_discount,
+            "double": learning.double_q,
+            "huber": learning.loss == "huber",
+            "step_size": problem.step_size,
+            "decay": decay,
+            "epsilon": epsilon,
+            "momentum": momentum,
+        }
+        self._state = Records(STATE, state)
 
     def _table(self, problem: Problem) -> tuple[Array | Patches | None, Callable[..., int] | None]:
         """What holds the observations if replay does not, and how one is found there."""
@@ -67,13 +79,19 @@ class CompiledLearner(Learner):
         return None, None
 
     def _head(self, depth: int, head: Head) -> dict[str, Any]:
-        questions = head.questions
-        discounts, real = np.zeros((2, 1, whole_vectors(questions.count)), np.float32)
-        discounts[0, : questions.count], real[0, : questions.count] = questions.discount_of_each, 1
+        spec = head.spec
+        discounts, real = np.zeros((2, 1, whole_vectors(spec.count)), np.float32)
+        discounts[0, : spec.count] = spec.discount_of_each
+        real[0, : spec.count] = 1
         return {
-            **{"depth": depth, "weight": head.weight, "cumulants": head.cumulants},
-            **{"actions": questions.actions, "gvfs": questions.count},
-            **{"expects": questions.backup == "expected", "discounts": discounts, "real": real},
+            "depth": depth,
+            "actions": spec.actions,
+            "gvfs": spec.count,
+            "expects": spec.backup == "expected",
+            "weight": head.weight,
+            "cumulants": head.cumulants,
+            "discounts": discounts,
+            "real": real,
             "targets": padded_zeros((self.learning.batch_size, real.size)),
         }
 
@@ -97,9 +115,11 @@ class CompiledLearner(Learner):
         move_target(self._target.record.address, self._online.record.address, share)
 
     def _take_activity(self) -> tuple[float, Array]:
-        state, layer = self._state.table, self._online.layers.fields[self._depths[0]]
+        state = self._state.table
+        layer = self._online.layers.fields[self._depths[0]]
         activity = float(state["summed_value"][0]), layer["live"][0, : layer["fan_in"]] != 0
-        state["summed_value"], layer["live"][:] = 0, 0
+        state["summed_value"] = 0
+        layer["live"][:] = 0
         return activity
 
 

@@ -60,7 +60,9 @@ STATE = np.dtype(
     [
         *((name, VIEW) for name in ("online", "target", "heads", "batches")),
         *((name, VIEW) for name in ("state", "next_state", "action", "terminal", "probabilities")),
+        ("extra_discount", VIEW),
         ("double", np.int64),
+        ("huber", np.int64),
         ("updates", np.int64),
         ("summed_value", np.float64),  # Of each batch's mean prediction by the first head.
         *((name, np.float64) for name in ("step_size", "decay", "epsilon", "momentum")),

@@ -8,7 +8,16 @@ from numba import int64
 from gvflab.jit import cached, inner
 from gvflab.learners.compiled import passes, tiles
 from gvflab.learners.compiled.layout import heads_of, layers_of, network_at, state_at
-from gvflab.learners.compiled.vector import LANES, load, prefetch, store, total, where_above, zeros
+from gvflab.learners.compiled.vector import (
+    LANES,
+    at_least,
+    load,
+    prefetch,
+    store,
+    total,
+    where_above,
+    zeros,
+)
 from gvflab.learners.compiled.views import floats, integer_list, integers
 
 FLOATS_PER_LINE, MOST_PREFETCHED = 16, 256
@@ -25,70 +34,79 @@ def _forward(network: Any, states: Any, batch: Any) -> None:
 @inner
 def _set_targets(memory: Any, head: Any, target: Any, chooser: Any, batch: Any) -> None:
     """``c + γ v(s')``. Under the maximum, `chooser` picks the action and `target` values it."""
-    q, scores = (
-        floats(layers_of(target.layers)[head.depth].y),
-        floats(layers_of(chooser.layers)[head.depth].y),
-    )
-    cumulants, discounts, targets = (
-        floats(head.cumulants),
-        floats(head.discounts),
-        floats(head.targets),
-    )
-    places, terminal = integer_list(target.places), integer_list(memory.terminal)
-    probabilities, one = floats(memory.probabilities), zeros(1, LANES)
+    q = floats(layers_of(target.layers)[head.depth].y)
+    scores = floats(layers_of(chooser.layers)[head.depth].y)
+    cumulants = floats(head.cumulants)
+    discounts = floats(head.discounts)
+    targets = floats(head.targets)
+    places = integer_list(target.places)
+    terminal = integer_list(memory.terminal)
+    extra_discount = floats(memory.extra_discount)
+    probabilities = floats(memory.probabilities)
     actions, gvfs, expects = head.actions, head.gvfs, head.expects
+    zero = zeros(1, LANES)
     for b in range(len(batch)):
         slot, row = np.uint64(batch[b]), places[b]
         for k in range(0, gvfs, LANES):
             if expects:
-                v = one
+                v = zero
                 for a in range(actions):
-                    v = v + probabilities[slot, a] * load(q, row, a * gvfs + k, one)
+                    v = v + probabilities[slot, a] * load(q, row, a * gvfs + k, zero)
             else:
-                v, best = load(q, row, k, one), load(scores, row, k, one)
+                v, best = load(q, row, k, zero), load(scores, row, k, zero)
                 for a in range(1, actions):
-                    score = load(scores, row, a * gvfs + k, one)
-                    v = where_above(score, best, load(q, row, a * gvfs + k, one), v)
+                    score = load(scores, row, a * gvfs + k, zero)
+                    v = where_above(score, best, load(q, row, a * gvfs + k, zero), v)
                     best = where_above(score, best, score, best)
-            future = where_above(terminal[slot], one, 0, load(discounts, 0, k, one) * v)
-            store(targets, b, k, load(cumulants, slot, k, one) + future)
+            discount = load(discounts, 0, k, zero) * extra_discount[slot, 0]
+            future = where_above(terminal[slot], zero, 0, discount * v)
+            store(targets, b, k, load(cumulants, slot, k, zero) + future)
 
 
 @inner
 def _set_gradient(memory: Any, head: Any, online: Any, batch: Any) -> tuple[float, float]:
-    """Of the mean squared TD error. Returns that, and the mean prediction."""
-    layer, places = layers_of(online.layers)[head.depth], integer_list(online.places)
-    q, dq, targets, real = (
-        floats(layer.y),
-        floats(layer.dy),
-        floats(head.targets),
-        floats(head.real),
-    )
-    action, gvfs, one = integer_list(memory.action), head.gvfs, zeros(1, LANES)
-    share, stride = 1 / (len(batch) * gvfs), gvfs * (head.actions > 1)
-    slope, loss, value = np.float32(2 * share * head.weight), one, one
+    """Put the loss's gradient in the head's `dy`. Returns the loss, and the mean prediction."""
+    layer = layers_of(online.layers)[head.depth]
+    q, dq = floats(layer.y), floats(layer.dy)
+    targets = floats(head.targets)
+    real = floats(head.real)
+    places = integer_list(online.places)
+    action = integer_list(memory.action)
+    gvfs = head.gvfs
+    stride = gvfs if head.actions > 1 else 0
+    share = 1 / (len(batch) * gvfs)
+    huber = memory.huber
+    slope = np.float32((1 if huber else 2) * share * head.weight)
+    zero = zeros(1, LANES)
+    loss, value = zero, zero
     tiles.clear(dq, layer.count)
     for b in range(len(batch)):
-        row, first = places[b], action[np.uint64(batch[b])] * stride
+        row = places[b]
+        first = action[np.uint64(batch[b])] * stride
         for k in range(0, gvfs, LANES):
-            counts, taken = load(real, 0, k, one), load(q, row, first + k, one)
-            error = where_above(counts, 0, taken - load(targets, b, k, one), 0)
-            loss, value = loss + error * error, value + where_above(counts, 0, taken, 0)
-            store(dq, row, first + k, load(dq, row, first + k, one) + slope * error)
+            is_real = load(real, 0, k, zero)
+            taken = load(q, row, first + k, zero)
+            value = value + where_above(is_real, 0, taken, 0)
+            error = where_above(is_real, 0, taken - load(targets, b, k, zero), 0)
+            if huber:
+                clipped = at_least(where_above(error, 1, 1, error), -1)
+                loss = loss + clipped * (error - 0.5 * clipped)
+                error = clipped
+            else:
+                loss = loss + error * error
+            store(dq, row, first + k, load(dq, row, first + k, zero) + slope * error)
     return head.weight * share * total(loss), share * total(value)
 
 
 @inner
 def _rule(memory: Any) -> Any:
-    """Adam's two corrections for its start at zero go into its step size and its epsilon."""
+    """The optimiser's constants for this update, with Adam's bias corrections folded in."""
     step_size, epsilon = memory.step_size, memory.epsilon
     memory.updates += 1
     if memory.momentum:
         root = np.sqrt(1 - memory.decay**memory.updates)
-        step_size, epsilon = (
-            step_size * root / (1 - memory.momentum**memory.updates),
-            epsilon * root,
-        )
+        step_size = step_size * root / (1 - memory.momentum**memory.updates)
+        epsilon = epsilon * root
     single = np.float32
     return single(step_size), single(memory.decay), single(epsilon), single(memory.momentum)
 
@@ -103,11 +121,12 @@ def _prefetch(observations: Any, batch: Any) -> None:
 
 @cached(*passes.CALLEES, types=(int64, int64))
 def update(address: int, index: int) -> float:
-    """On this one of the batches. Returns the loss."""
+    """One step of the optimiser on the batch with this index. Returns the loss."""
     memory = state_at(address)
     online, target = network_at(memory.online.address), network_at(memory.target.address)
     heads, batches = heads_of(memory.heads), integers(memory.batches)
-    batch, chooses = batches[index], False
+    batch = batches[index]
+    chooses = False  # Whether the online network picks the next action, as in Double Q.
     for head in heads:
         chooses |= (memory.double != 0) & (head.actions > 1) & (head.expects == 0)
 
@@ -122,7 +141,8 @@ def update(address: int, index: int) -> float:
     for n, head in enumerate(heads):
         own, value = _set_gradient(memory, head, online, batch)
         loss += own
-        memory.summed_value += value if n == 0 else 0
+        if n == 0:
+            memory.summed_value += value
     passes.descend(online, _rule(memory))
 
     if not online.repeats and index + 1 < len(batches):
