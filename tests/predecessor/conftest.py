@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gvflab.predecessor.plinko import plinko
+from gvflab.predecessor.plinko import Plinko
 from gvflab.predecessor.process import MarkovRewardProcess
 
 
@@ -15,7 +15,7 @@ def random_absorbing_chain(seed, size=5):
 
 @pytest.fixture(params=["plinko", 0, 1, 2])
 def process(request):
-    return plinko() if request.param == "plinko" else random_absorbing_chain(request.param)
+    return Plinko() if request.param == "plinko" else random_absorbing_chain(request.param)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from gvflab.predecessor.linear import expected_trace, td_lambda, td_pf
 from gvflab.predecessor.methods import METHODS
-from gvflab.predecessor.plinko import plinko
+from gvflab.predecessor.plinko import Plinko
 from gvflab.predecessor.prediction import Parameters
 from gvflab.predecessor.process import MarkovRewardProcess
 from gvflab.predecessor.tabular import AS_DERIVED, AS_LISTED, td_pr
@@ -145,7 +145,7 @@ def test_mixtures_between_the_ends_on_a_corridor(rng):
 
 @pytest.mark.parametrize("method", ["td_pr_listed", "td_pr_derived", "td_pf"])
 def test_with_beta_1_the_first_episodes_column_is_the_trace(rng, method):
-    episodes = plinko().sample(1, rng)
+    episodes = Plinko().sample(1, rng)
     path, trace = episodes.path(0), np.zeros(36)
     trace[path] = 0.9 ** np.arange(5, -1, -1)
     assert_same(METHODS[method](episodes, protocol.parameters(beta=1)).matrix[:, path[-1]], trace)
@@ -172,8 +172,8 @@ def test_a_step_limit_bootstraps(rng, method):
     + [("td_pf", protocol.parameters(beta=5))],
 )
 def test_divergence_is_flagged_and_masked_from_then_on(rng, method, parameters):
-    run = METHODS[method](plinko().sample(6000, rng), parameters)
-    errors = run.errors(plinko().values(1))
+    run = METHODS[method](Plinko().sample(6000, rng), parameters)
+    errors = run.errors(Plinko().values(1))
     assert run.diverged
     assert run.matrix is None
     assert 0 < errors.count() < len(errors) == 6000
@@ -201,4 +201,4 @@ def test_errors_weight_the_states(rng):
 )
 def test_bad_arguments_are_refused(rng, call, message):
     with pytest.raises(ValueError, match=message):
-        call(plinko().sample(1, rng))
+        call(Plinko().sample(1, rng))

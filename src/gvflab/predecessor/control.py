@@ -79,22 +79,33 @@ def train(
     step_limit: int = STEP_LIMIT,
     environment: Environment | None = None,
 ) -> ControlRun:
-    """Without an `environment`, on a CartPole that is compiled with the agent."""
+    """Train one agent. Without an `environment`, it plays a CartPole that is compiled with it."""
     if method not in MIXTURES:
         raise ValueError(f"method must be one of {', '.join(MIXTURES)}, not {method!r}")
     require_positive(episodes=episodes, step_limit=step_limit)
-    inputs, actions = (
-        (environment.shape[0], environment.actions) if environment else (INPUTS, ACTIONS)
-    )
-    sizes, last = (index(inputs), index(agent.width), index(actions)), (agent.width + 1) * actions
-    w, returns = initial_weights(sizes, rng), np.zeros(episodes)
-    memory = w, np.zeros(len(w)), np.zeros(last), np.zeros((agent.width + 1, last)), sizes
-    numbers = agent.alpha, agent.beta, agent.lambda_, agent.gamma, agent.reward_scale
-    given = memory, (*map(float, numbers), *MIXTURES[method]), float(agent.epsilon)
     if environment:
-        steps, sound = _on_any(*given, returns, step_limit, rng, environment)  # type: ignore[arg-type]
+        inputs, actions = environment.shape[0], environment.actions
     else:
-        steps, sound = _on_cartpole(*given, returns, index(step_limit), rng)  # type: ignore[arg-type]
+        inputs, actions = INPUTS, ACTIONS
+    sizes = index(inputs), index(agent.width), index(actions)
+    last_layer = (agent.width + 1) * actions
+    w = initial_weights(sizes, rng)
+    head = np.zeros((agent.width + 1, last_layer))
+    memory = w, np.zeros(len(w)), np.zeros(last_layer), head, sizes
+    rule = (
+        float(agent.alpha),
+        float(agent.beta),
+        float(agent.lambda_),
+        float(agent.gamma),
+        float(agent.reward_scale),
+        *MIXTURES[method],
+    )
+    epsilon = float(agent.epsilon)
+    returns = np.zeros(episodes)
+    if environment:
+        steps, sound = _on_any(memory, rule, epsilon, returns, step_limit, rng, environment)
+    else:
+        steps, sound = _on_cartpole(memory, rule, epsilon, returns, index(step_limit), rng)
     return ControlRun(returns, steps, w if sound and np.isfinite(w).all() else None)
 
 
@@ -133,7 +144,7 @@ def _act(memory: Memory, rule: Rule, observation: Floats, explored: int) -> tupl
 def _learn(
     memory: Memory, rule: Rule, q: float, reward: float, observation: Floats, terminal: bool
 ) -> bool:
-    """From the step that led to this observation. False if the values have diverged."""
+    """Learn from the step that led to this observation. False if the values have diverged."""
     w, e, _, _, sizes = memory
     alpha, _, _, gamma, scale, _, _ = rule
     future = 0.0 if terminal else forward(layers_of(w, sizes), observation)[0].max()
@@ -152,13 +163,17 @@ def _on_cartpole(
     rng: np.random.Generator,
 ) -> tuple[int, bool]:
     """Fills `returns`. Gives the number of steps, and whether the run stayed sound."""
+    _, e, y, _, _ = memory
     for episode in range(len(returns)):
-        memory[1][:], memory[2][:] = 0, 0
-        state, terminal, steps = reset(rng), False, 0
+        e[:], y[:] = 0, 0
+        state = reset(rng)
+        terminal = False
+        steps = 0
         while not terminal and steps < step_limit:
             explored = int(rng.random() * ACTIONS) if rng.random() < epsilon else -1
             action, q = _act(memory, rule, observe(state), explored)
-            (state, terminal), steps = step(state, action), steps + 1
+            state, terminal = step(state, action)
+            steps += 1
             if not _learn(memory, rule, q, 1.0, observe(state), terminal):
                 return int(returns.sum()), False
         returns[episode] = steps
@@ -174,8 +189,10 @@ def _on_any(
     rng: np.random.Generator,
     environment: Environment,
 ) -> tuple[int, bool]:
-    """The same, for an environment in Python."""
-    q, steps = 0.0, 0
+    """What `_on_cartpole` does, for an environment in Python."""
+    _, e, y, _, _ = memory
+    steps = 0
+    q = 0.0
 
     def uniform(_: Array) -> int:
         return int(rng.random() * environment.actions)
@@ -187,9 +204,10 @@ def _on_any(
         return action
 
     for episode in range(len(returns)):
-        memory[1][:], memory[2][:] = 0, 0
+        e[:], y[:] = 0, 0
         for _, _, reward, seen, terminal in play(environment, act, step_limit, rng):
-            returns[episode], steps = returns[episode] + reward, steps + 1
+            returns[episode] += reward
+            steps += 1
             if not _learn(memory, rule, q, float(reward), seen.astype(np.float64), bool(terminal)):
                 paths = (
                     play(environment, uniform, step_limit, rng) for _ in range(CHANCE_EPISODES)

@@ -77,7 +77,8 @@ def _td_lambda(
     lambda_: float,
     gamma: float,
 ) -> tuple[Floats, Floats]:
-    episodes, d = len(bounds) - 1, X.shape[1]
+    episodes = len(bounds) - 1
+    d = X.shape[1]
     weights, credit = np.zeros((episodes, d)), np.zeros((episodes, d))
     w = np.zeros(d)
     for episode in range(episodes):
@@ -109,9 +110,12 @@ def _td_pf(
     lambda_: float,
     gamma: float,
 ) -> tuple[Floats, Floats, Floats]:
-    episodes, terminal, d = len(bounds) - 1, len(X) - 1, X.shape[1]
+    episodes = len(bounds) - 1
+    terminal = len(X) - 1
+    d = X.shape[1]
     weights, credit = np.zeros((episodes, d)), np.zeros((episodes, d))
-    w, Psi_T = np.zeros(d), np.eye(d)
+    w = np.zeros(d)
+    Psi_T = np.eye(d)
     for episode in range(episodes):
         x = X[S[bounds[episode]]]
         _fit(Psi_T, beta, x, x)
@@ -142,12 +146,16 @@ def _expected_trace(
     target_mixture: float,
 ) -> tuple[Floats, Floats, Floats]:
     """TD-PF's loop, with each of its two uses of z mixed with a sampled trace."""
-    episodes, terminal, d = len(bounds) - 1, len(X) - 1, X.shape[1]
+    episodes = len(bounds) - 1
+    terminal = len(X) - 1
+    d = X.shape[1]
     weights, credit = np.zeros((episodes, d)), np.zeros((episodes, d))
-    w, Psi_T = np.zeros(d), np.eye(d)
+    w = np.zeros(d)
+    Psi_T = np.eye(d)
     for episode in range(episodes):
         x = X[S[bounds[episode]]]
-        e, y = credit[episode], x.copy()
+        e = credit[episode]
+        y = x.copy()
         _fit(Psi_T, beta, x, y)
         for t in range(bounds[episode], bounds[episode + 1]):
             x, x_next = X[S[t]], X[S_next[t]]

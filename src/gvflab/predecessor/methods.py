@@ -14,4 +14,4 @@ METHODS: Mapping[str, Callable[..., Run]] = {
     "td_pf": td_pf,
 }
 WITH_FEATURES = ("td_lambda", "td_pf")
-"""TD-PR is tabular."""
+"""The methods that can use features. TD-PR is always tabular."""

@@ -21,7 +21,8 @@ def near_optimal_chain(table: Table, discount: float, epsilon: float) -> MarkovR
     q = optimal_action_values(table, discount)
     best = q == q.max(axis=1, keepdims=True)
     policy = epsilon / q.shape[1] + (1 - epsilon) * best / best.sum(axis=1, keepdims=True)
-    size, going = len(q), ~table.terminal
+    size = len(q)
+    going = ~table.terminal
     transitions = np.zeros((size, size))
     np.add.at(transitions, (np.arange(size)[:, None], table.successor), policy)
     rewards = np.zeros((going.sum(), going.sum() + 1))
@@ -31,7 +32,7 @@ def near_optimal_chain(table: Table, discount: float, epsilon: float) -> MarkovR
 
 
 def with_bias(features: Array) -> Array:
-    """Centred, with a constant beside them, and of mean squared norm 1."""
+    """The features centred, with a constant beside them, and of mean squared norm 1."""
     centred = features - features.mean(axis=0, dtype=np.float64)
     spread = np.sqrt(np.square(centred).sum(axis=1).mean()) or 1
     return np.column_stack([centred / spread, np.ones(len(features))]) / sqrt(2)
@@ -39,8 +40,10 @@ def with_bias(features: Array) -> Array:
 
 class Evaluation:
     def __init__(self, chain: MarkovRewardProcess, parameters: Parameters) -> None:
-        self.chain, self.parameters = chain, parameters
-        self.exact, self.weights = chain.values(parameters.gamma), chain.visit_frequencies().clip(0)
+        self.chain = chain
+        self.parameters = parameters
+        self.exact = chain.values(parameters.gamma)
+        self.weights = chain.visit_frequencies().clip(0)
 
     def run(self, method: str, alpha: float, features: Array, episodes: Episodes) -> Run:
         lambda_ = 0 if method == "td_0" else self.parameters.lambda_
@@ -48,7 +51,7 @@ class Evaluation:
         return METHODS[method](episodes, parameters, features)
 
     def errors(self, run: Run, values: Array | None = None) -> Array:
-        """After each episode, with states weighted by their visits. NaN from divergence on."""
+        """The error after each episode, with states weighted by visits. NaN from divergence on."""
         truth = self.exact if values is None else values
         return np.asarray(run.errors(truth, self.weights).filled(np.nan))
 

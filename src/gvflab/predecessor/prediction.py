@@ -13,7 +13,7 @@ from gvflab.predecessor.checks import (
     require_fraction,
     require_positive,
 )
-from gvflab.predecessor.process import Episodes
+from gvflab.predecessor.process import Episodes, Mask
 
 Masked = np.ma.MaskedArray[Any, np.dtype[np.float64]]
 
@@ -52,16 +52,21 @@ class Run:
     matrix: Floats | None
     """The final M or Ψ. None for TD(λ), and after divergence."""
     diverged: bool
+    reachable: Mask | None = None
+    """The states that its episodes could leave. None stands for all."""
 
     def errors(self, exact: ArrayLike, state_weights: ArrayLike | None = None) -> Masked:
-        """The root-mean-square error after each episode, with states weighted alike by default."""
+        """The root-mean-square error after each episode.
+
+        By default the states that can be reached count alike, and the others not at all.
+        """
         n = self.values.shape[1]
         truth = finite_array("exact", exact)
         if truth.shape != (n,):
             raise ValueError(f"exact must have shape ({n},), not {truth.shape}")
-        weights = finite_array(
-            "state_weights", np.ones(n) if state_weights is None else state_weights
-        )
+        if state_weights is None:
+            state_weights = np.ones(n) if self.reachable is None else self.reachable
+        weights = finite_array("state_weights", state_weights)
         if weights.shape != (n,) or (weights < 0).any() or not weights.any():
             raise ValueError(f"state_weights must be {n} non-negative numbers, not all zero")
         errors = np.sqrt((self.values.data - truth) ** 2 @ (weights / weights.sum()))
@@ -82,4 +87,6 @@ def summarise(
         return np.ma.MaskedArray(history, mask=np.broadcast_to(lost[:, None], history.shape))
 
     diverged = bool(lost[-1])
-    return Run(masked(values), masked(credit), None if diverged else matrix, diverged)
+    return Run(
+        masked(values), masked(credit), None if diverged else matrix, diverged, episodes.reachable
+    )

@@ -15,8 +15,13 @@ from gvflab.predecessor.checks import (
     require_positive,
 )
 
-ROUNDING = 1e-9
-"""How far a sum of probabilities may be from 1 and still count as 1."""
+ROUNDING = 5e-5
+"""How far a sum of probabilities may be from 1 and still count as 1: five decimals, or float32."""
+EXACT = 1e-9
+"""A sum that is this near to 1 needs no mending."""
+MOST_STEPS = 20_000_000
+"""The most transitions in one sample, which then takes about half a gigabyte."""
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,8 @@ class Episodes:
     next_states: Integers
     bounds: Integers
     """Episode k holds the transitions from ``bounds[k]`` up to ``bounds[k + 1]``."""
+    reachable: Mask | None = None
+    """The states that such episodes can leave. None stands for all."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -52,7 +59,8 @@ class MarkovRewardProcess:
     """A chain on n states.
 
     Args:
-        transitions: (n, n) probabilities. What a row lacks of 1 is its chance of terminating.
+        transitions: (n, n) probabilities. What a row lacks of 1 is its chance of terminating,
+            unless that is no more than rounding.
         rewards: (n,), paid on leaving a state; or (n, n + 1), paid for each transition, where
             the last column is for terminating.
         start: (n,) probabilities of an episode's first state.
@@ -62,9 +70,18 @@ class MarkovRewardProcess:
         P = finite_array("transitions", transitions)
         if P.ndim != 2 or P.shape[0] != P.shape[1] or not P.size:
             raise ValueError(f"transitions must be a square matrix, not of shape {P.shape}")
+        for state, row in enumerate(P):
+            if (row < 0).any():
+                raise ValueError(
+                    f"transitions must be non-negative, but row {state} has {row.min():.9g}"
+                )
+            if row.sum() > 1 + ROUNDING:
+                raise ValueError(
+                    f"each row of transitions must sum to at most 1, but row {state} sums to "
+                    f"{row.sum():.9g}"
+                )
+        P = _without_rounding(P)
         termination = 1 - P.sum(axis=1)
-        if (P < 0).any() or (termination < -ROUNDING).any():
-            raise ValueError("transitions must be non-negative, with rows that sum to at most 1")
         n = len(P)
 
         paid = finite_array("rewards", rewards)
@@ -72,21 +89,33 @@ class MarkovRewardProcess:
             raise ValueError(f"rewards must have shape ({n},) or ({n}, {n + 1}), not {paid.shape}")
 
         first = finite_array("start", start)
-        if first.shape != (n,) or (first < 0).any() or abs(first.sum() - 1) > ROUNDING:
+        if first.shape != (n,) or (first < 0).any():
             raise ValueError(f"start must be {n} probabilities that sum to 1")
+        if abs(first.sum() - 1) > ROUNDING:
+            raise ValueError(f"start must sum to 1, not {first.sum():.9g}")
 
         self.size = n
         self.transitions: Floats = P
         self.termination: Floats = np.where(termination > ROUNDING, termination, 0)
         self.rewards: Floats = np.broadcast_to(paid.reshape(n, -1), (n, n + 1))
-        self.start: Floats = first
+        self.start: Floats = _without_rounding(first)
+
+    def reachable(self, step_limit: int | None = None) -> Mask:
+        """The states that an episode can leave."""
+        moves = self.size if step_limit is None else step_limit - 1
+        return _closure(self.start > 0, self.transitions.T > 0, moves)
 
     def successor_matrix(self, discount: float) -> Floats:
-        """(I − discount·P)⁻¹: entry (i, j) counts the discounted visits to j that follow i."""
+        """(I − discount·P)⁻¹: entry (i, j) counts the discounted visits to j that follow i.
+
+        Without a discount, a state that neither can be reached nor terminates counts as the last.
+        """
         require_fraction(discount=discount)
+        P = self.transitions
         if discount == 1:
-            self._require_termination("so its undiscounted visits are infinite")
-        return np.asarray(np.linalg.inv(np.eye(self.size) - discount * self.transitions))
+            self._require_termination("so its undiscounted visits are infinite; use gamma below 1")
+            P = np.where(self._can_terminate()[:, None], P, 0)
+        return np.asarray(np.linalg.inv(np.eye(self.size) - discount * P))
 
     def values(self, gamma: float) -> Floats:
         mean_rewards: Floats = (self._outcomes() * self.rewards).sum(axis=1)
@@ -104,7 +133,7 @@ class MarkovRewardProcess:
         """
         d = self.visit_frequencies()
         weighted = d[:, None] * self.successor_matrix(decay)
-        visited = _closure(self.start > 0, self.transitions.T > 0)
+        visited = self.reachable()
         return np.asarray(np.divide(weighted, d, out=np.zeros_like(weighted), where=visited))
 
     def sample(
@@ -115,25 +144,49 @@ class MarkovRewardProcess:
             self._require_termination("so sampling needs a step_limit")
             step_limit = np.iinfo(np.int64).max
         require_positive(episodes=episodes, step_limit=step_limit)
-        start, outcomes = _cumulative(self.start), _cumulative(self._outcomes())
         states, next_states, bounds = _walk(
-            start, outcomes, index(episodes), index(step_limit), rng
+            _cumulative(self.start),
+            _cumulative(self._outcomes()),
+            index(episodes),
+            index(step_limit),
+            MOST_STEPS,
+            rng,
         )
-        return Episodes(self.size, states, self.rewards[states, next_states], next_states, bounds)
+        if len(bounds) <= episodes:
+            raise ValueError(
+                f"only {len(bounds) - 1:,} of {episodes:,} episodes ended within {MOST_STEPS:,} "
+                "steps; set a lower step_limit, or ask for fewer episodes"
+            )
+        rewards = self.rewards[states, next_states]
+        return Episodes(self.size, states, rewards, next_states, bounds, self.reachable(step_limit))
 
     def _outcomes(self) -> Floats:
         return np.column_stack([self.transitions, self.termination])
 
+    def _can_terminate(self) -> Mask:
+        return _closure(self.termination > 0, self.transitions > 0, self.size)
+
     def _require_termination(self, consequence: str) -> None:
-        terminates = _closure(self.termination > 0, self.transitions > 0)
-        if not terminates.all():
-            raise ValueError(f"state {terminates.argmin()} never terminates, {consequence}")
+        endless = self.reachable() & ~self._can_terminate()
+        if endless.any():
+            raise ValueError(f"state {endless.argmax()} never terminates, {consequence}")
 
 
-def _closure(marked: NDArray[np.bool_], edges: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The states with a path along `edges` to a marked one."""
-    while ((grown := marked | (edges @ marked)) != marked).any():
-        marked = grown
+def _without_rounding(probabilities: Floats) -> Floats:
+    """The probabilities, with each row that sums to 1 but for rounding rescaled to do so."""
+    sums = probabilities.sum(axis=-1, keepdims=True)
+    gaps = np.abs(sums - 1)
+    return np.asarray(probabilities / np.where((gaps > EXACT) & (gaps <= ROUNDING), sums, 1))
+
+
+def _closure(marked: Mask, edges: Mask, moves: int) -> Mask:
+    """The states with a path of at most `moves` along `edges` to a marked one."""
+    newest = marked
+    for _ in range(moves):
+        newest = edges[:, newest].any(axis=1) & ~marked
+        if not newest.any():
+            break
+        marked = marked | newest
     return marked
 
 
@@ -145,12 +198,22 @@ def _cumulative(probabilities: Floats) -> Floats:
 
 @cached()
 def _walk(
-    start: Floats, outcomes: Floats, episodes: int, step_limit: int, rng: np.random.Generator
+    start: Floats,
+    outcomes: Floats,
+    episodes: int,
+    step_limit: int,
+    most_steps: int,
+    rng: np.random.Generator,
 ) -> tuple[Integers, Integers, Integers]:
-    states, next_states, bounds = [], [], [0]
+    """The states, next states and bounds of episodes. If `most_steps` run out, bounds alone."""
+    states: list[int] = []
+    next_states: list[int] = []
+    bounds = [0]
     for _ in range(episodes):
         state = int(np.searchsorted(start, rng.random(), side="right"))
         for _ in range(step_limit):
+            if len(states) == most_steps:
+                return np.empty(0, np.int64), np.empty(0, np.int64), np.array(bounds)
             states.append(state)
             state = int(np.searchsorted(outcomes[state], rng.random(), side="right"))
             next_states.append(state)

@@ -49,7 +49,8 @@ def _td_pr(
     gamma: float,
 ) -> tuple[Floats, Floats]:
     """The last row of M and the last entry of v are the terminal state's, and stay zero."""
-    episodes, n = len(bounds) - 1, M.shape[1]
+    episodes = len(bounds) - 1
+    n = M.shape[1]
     values, credit = np.zeros((episodes, n)), np.zeros((episodes, n))
     v = np.zeros(n + 1)
     for episode in range(episodes):
