@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 
+import numpy as np
+
 from gvflab.arrays import Array, ArrayCache
 from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
@@ -12,12 +14,14 @@ class Cumulant(ABC):
     """The signals of a transition. Each gets a GVF for every discount."""
 
     def __init__(self, environment: Environment, crop: int = 0, cell: int = 4) -> None:
-        self.environment, self.crop, self.cell = environment, crop, cell
+        self.environment = environment
+        self.crop = crop
+        self.cell = cell
         self.pixels = len(environment.shape) == 3
-        if self.pixels and min(environment.shape[:2]) - 2 * crop < cell:
+        if self.pixels and min(environment.shape[:2]) <= 2 * crop:
             raise UserError(
-                f"`crop: {crop}` leaves no cell of {cell} pixels in an image of shape "
-                f"{environment.shape}. Lower the task's `crop` or `cell`."
+                f"`crop: {crop}` leaves nothing of an image of shape {environment.shape}. "
+                "Lower the task's `crop`."
             )
 
     @abstractmethod
@@ -25,7 +29,11 @@ class Cumulant(ABC):
         """A vector of the same length on every step. Add a parameter `reward` to be given that."""
 
     def sense(self, observation: Array) -> Array:
-        """The paper's O: a vector's sensed part, or the mean of each cell of a cropped image."""
+        """The paper's O: a vector's sensed part, or the mean of each cell of a cropped image.
+
+        The last cells of a row or column may be smaller. Three channels are colours, which are
+        averaged. Otherwise each channel of a cell is a signal.
+        """
         if not self.pixels:
             return observation[self.environment.sensed]
         return self._cells(observation).copy()
@@ -34,9 +42,26 @@ class Cumulant(ABC):
     def _cells(self) -> ArrayCache[Array]:
         return ArrayCache(self._cell_means)
 
+    @cached_property
+    def _averaging(self) -> list[Array]:
+        """The matrices that average an image's rows, and its columns, by cell."""
+        matrices = []
+        for side in self.environment.shape[:2]:
+            cell_of_pixel = np.arange(side - 2 * self.crop) // self.cell
+            members = cell_of_pixel == np.unique(cell_of_pixel)[:, None]
+            matrices.append((members / members.sum(axis=1, keepdims=True)).astype(np.float32))
+        return matrices
+
     def _cell_means(self, observation: Array) -> Array:
         crop, cell = self.crop, self.cell
-        rows, columns = ((side - 2 * crop) // cell for side in observation.shape[:2])
-        inside = observation[crop : crop + rows * cell, crop : crop + columns * cell]
-        means: Array = inside.reshape(rows, cell, columns, -1).mean(axis=(1, 3))
-        return means.ravel()
+        inside = observation[crop : len(observation) - crop, crop : observation.shape[1] - crop]
+        height, width, channels = inside.shape
+        if channels in (1, 3) and height % cell == width % cell == 0:
+            # The products below would round differently, and so change the paper's results.
+            means = inside.reshape(height // cell, cell, width // cell, -1).mean(axis=(1, 3))
+            return np.ravel(means)
+        rows, columns = self._averaging
+        means = columns @ (rows @ inside.reshape(height, -1)).reshape(-1, width, channels)
+        if channels == 3:
+            means = means.mean(axis=-1)
+        return np.ravel(means)

@@ -7,7 +7,7 @@ from gvflab.auxiliary.cumulants.cumulant import Cumulant
 
 
 class Difference(Cumulant):
-    """Absolute for pixels. Signed otherwise, and an angle takes the short way round."""
+    """The change is absolute for pixels, and else signed. An angle takes the short way round."""
 
     def __call__(self, observation: Array, action: int, next_observation: Array) -> Array:
         change: Array = self.sense(next_observation) - self.sense(observation)
