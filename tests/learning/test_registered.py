@@ -14,6 +14,7 @@ from gvflab.config.values import merged
 from gvflab.environments.environment import play
 from gvflab.environments.registered import Registered
 from gvflab.errors import UserError
+from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan
 from gvflab.stages.components import world as world_of
 from gvflab.streams import stream
@@ -21,7 +22,7 @@ from gvflab.streams import stream
 REAL = [
     *("FrozenLake-v1", "CliffWalking-v1", "Blackjack-v1", "Taxi-v4"),
     *("CartPole-v1", "MountainCar-v0", "Acrobot-v1"),
-    *("MiniGrid-Empty-Random-6x6-v0", "MiniGrid-LavaGapS5-v0", "MiniGrid-Fetch-5x5-N2-v0"),
+    *("MiniGrid-Empty-Random-6x6-v0", "MiniGrid-LavaGapS5-v0", "MiniGrid-UnlockPickup-v0"),
     *("MiniGrid-Dynamic-Obstacles-5x5-v0", "BabyAI-GoToObjS6-v1"),
 ]
 
@@ -33,7 +34,7 @@ def experiment(id, base=SMOKE, **task):
 
 def built(recipe):
     inputs = {role: list(map(built, some)) for role, some in recipe.inputs.items()}
-    product = import_module(f"gvflab.stages.{recipe.stage}").build(recipe.settings, inputs)
+    product = import_module(stage_module(recipe.stage)).build(recipe.settings, inputs)
     facts = json.loads(json.dumps(product.facts, allow_nan=False))
     return SimpleNamespace(settings=recipe.settings, facts=facts, read=product.files.get)
 

@@ -9,7 +9,8 @@ from gvflab.arrays import Array
 from gvflab.environments.environment import Environment, Step
 from gvflab.jit import cached, inner
 
-DT, GRAVITY = 0.2, 9.8
+DT = 0.2
+GRAVITY = 9.8
 MAX_SPEED_1, MAX_SPEED_2 = 4 * pi, 9 * pi
 
 
@@ -17,7 +18,10 @@ MAX_SPEED_1, MAX_SPEED_2 = 4 * pi, 9 * pi
 def _accelerations(
     θ1: float, θ2: float, ω1: float, ω2: float, torque: float
 ) -> tuple[float, float]:
-    """For two links of unit mass, length and inertia, with their mass at the middle."""
+    """The angular accelerations of two links of unit mass, length and inertia.
+
+    Each has its mass at its middle.
+    """
     sine, cosine = sin(θ2), cos(θ2)
     d1, d2 = 3.5 + cosine, 1.25 + 0.5 * cosine
     φ2 = 0.5 * GRAVITY * sin(θ1 + θ2)
@@ -30,7 +34,8 @@ def _accelerations(
 def _advance(state: Array, action: int, seen: Array) -> bool:
     """Move `state` on, write the observation into `seen`, and tell whether the goal is reached."""
     θ1, θ2, ω1, ω2 = state
-    torque, h = action - 1.0, DT / 2
+    torque = action - 1.0
+    h = DT / 2
     # Fourth-order Runge-Kutta, written out for a second-order system.
     a1, a2 = _accelerations(θ1, θ2, ω1, ω2, torque)
     u1, u2 = ω1 + h * a1, ω2 + h * a2
@@ -44,7 +49,9 @@ def _advance(state: Array, action: int, seen: Array) -> bool:
     state[0], state[1] = new1, new2
     state[2] = min(max(ω1 + DT / 6 * (a1 + 2 * (b1 + c1) + d1), -MAX_SPEED_1), MAX_SPEED_1)
     state[3] = min(max(ω2 + DT / 6 * (a2 + 2 * (b2 + c2) + d2), -MAX_SPEED_2), MAX_SPEED_2)
-    seen[0], seen[1], seen[2], seen[3], seen[4 + action] = new1 / pi, new2 / pi, θ1 / pi, θ2 / pi, 1
+    seen[0], seen[1] = new1 / pi, new2 / pi
+    seen[2], seen[3] = θ1 / pi, θ2 / pi
+    seen[4 + action] = 1
     return -cos(new1) - cos(new1 + new2) > 1
 
 

@@ -5,20 +5,20 @@ from math import cos, pi
 from typing import Any, NamedTuple
 
 Axis = tuple[str, float, float]
-"""Its title, and what an observation's -1 and 1 stand for."""
+"""An axis's title, and what an observation's -1 and 1 stand for."""
 
 
 class Facts(NamedTuple):
     title: str
     paper_episodes: tuple[int, int]
-    """Of pre-training, and of the main task."""
+    """The paper's episodes of pre-training, and of the main task."""
     packages: tuple[str, ...] = ("gymnasium",)
-    """Those that define it."""
+    """The packages that define the task."""
     pixels: bool = False
     tabulated: bool = False
     """It is deterministic, shows its whole state and starts uniformly."""
     axes: tuple[Axis, Axis] = (("First value", -1, 1), ("Second value", -1, 1))
-    """Of its maps."""
+    """The axes of the task's maps."""
     is_goal: Callable[[float, float], bool] = lambda x, y: False
 
 

@@ -10,18 +10,34 @@ from gvflab.errors import UserError
 
 
 class Checked(Environment):
-    """Also copies each observation, unless it is constant, so that one array may serve them all."""
+    """An environment whose every answer is checked.
+
+    Each observation is copied, unless it is constant, so the environment may reuse one array.
+    """
 
     def __init__(self, inner: Environment, name: str) -> None:
-        self.inner, self.name = inner, name
+        self.inner = inner
+        self.name = name
         if not hasattr(inner, "actions") or len(getattr(inner, "shape", ())) not in (1, 3):
             raise UserError(
                 f"The environment {self.name} must set `actions`, a number, and `shape`, either "
                 "(features,) or (height, width, channels)."
             )
-        self.actions, self.shape = int(inner.actions), tuple(inner.shape)
-        self.sensed, self.periodic = inner.sensed, inner.periodic
-        self._check = ArrayCache(self._refuse_if_wrong) if self.shape[1:] else self._refuse_if_wrong
+        self.actions = int(inner.actions)
+        self.shape = tuple(inner.shape)
+        self.sensed = inner.sensed
+        self.periodic = inner.periodic
+        is_image = len(self.shape) == 3
+        self._check = ArrayCache(self._refuse_if_wrong) if is_image else self._refuse_if_wrong
+
+    def allow(self, steps: int) -> None:
+        self.inner.allow(steps)
+
+    def scale_like(self, source: Environment) -> None:
+        self.inner.scale_like(unchecked(source))
+
+    def close(self) -> None:
+        self.inner.close()
 
     def reset(self, rng: np.random.Generator) -> Array:
         return self._checked(self.inner.reset(rng))
@@ -33,9 +49,11 @@ class Checked(Environment):
                 f"`step` of the environment {self.name} must return "
                 "(observation, reward, terminal, truncated)."
             )
-        if not isfinite(reward := float(np.asarray(step[1]).item())):
+        observation, reward, terminal, truncated = step
+        reward = float(np.asarray(reward).item())
+        if not isfinite(reward):
             raise UserError(f"The environment {self.name} returned a reward of {reward}.")
-        return self._checked(step[0]), reward, bool(step[2]), bool(step[3])
+        return self._checked(observation), reward, bool(terminal), bool(truncated)
 
     def _checked(self, observation: Array) -> Array:
         array = self.inner.array(observation)
@@ -53,3 +71,8 @@ class Checked(Environment):
             raise UserError(
                 f"The environment {self.name} returned NaN or infinity in an observation."
             )
+
+
+def unchecked(environment: Environment) -> Environment:
+    """The environment itself, without the checks that may be around it."""
+    return environment.inner if isinstance(environment, Checked) else environment

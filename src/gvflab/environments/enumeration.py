@@ -13,14 +13,16 @@ RESETS = 2000
 
 
 def tabulate(environment: Environment) -> Table:
-    """Right only if the task is deterministic, shows its whole state, and starts uniformly."""
+    """The table of a task that is deterministic, shows its whole state, and starts uniformly."""
     ids: dict[bytes, int] = {}
     found: list[tuple[Environment, Array, bool]] = []
 
     def identify(world: Environment, frame: Array, terminal: bool) -> int:
-        if ids.setdefault(frame.tobytes(), len(found)) == len(found):
+        key = frame.tobytes()
+        if key not in ids:
+            ids[key] = len(found)
             found.append((copy.deepcopy(world), frame, terminal))
-        return ids[frame.tobytes()]
+        return ids[key]
 
     rng = np.random.default_rng(0)
     starts = {identify(environment, environment.reset(rng), False) for _ in range(RESETS)}

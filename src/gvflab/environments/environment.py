@@ -30,6 +30,8 @@ class Environment(ABC):
     """Whether that part holds angles, so that -1 and 1 are the same."""
     registered: Mapping[str, Any] = MappingProxyType({})
     """The `step_limit` and `solved_at` that Gymnasium's registry gives it."""
+    own_limit: int | None = None
+    """The step at which it is known to cut every episode short, whatever the step limit."""
 
     @abstractmethod
     def reset(self, rng: np.random.Generator) -> Observation:
@@ -37,10 +39,13 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, action: int) -> Step:
-        """Each observation must be a new array."""
+        """Take an action. Each observation must be a new array."""
 
     def allow(self, steps: int) -> None:  # noqa: B027
-        """Told the longest step limit that it will be played with."""
+        """Called before play, with the longest step limit that it will be played with."""
+
+    def scale_like(self, source: "Environment") -> None:  # noqa: B027
+        """Scale observations as `source` does, if gvflab scales both by their spaces' bounds."""
 
     def close(self) -> None:  # noqa: B027
         """Called when the job is done with it."""

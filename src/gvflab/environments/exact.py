@@ -41,7 +41,7 @@ def action_values(
 
 
 def optimal_action_values(table: Table, discount: float) -> Array:
-    """Of the main task, as (states, actions)."""
+    """The main task's optimal action values, as (states, actions)."""
     return action_values(table, table.reward[..., None], discount)[..., 0]
 
 
@@ -55,7 +55,8 @@ def backward_values(
     """
     size = len(taken)
     arrivals = np.bincount(table.successor.ravel(), taken.ravel(), size)
-    paid, carried = np.zeros((size, cumulants.shape[-1])), np.zeros((size, size))
+    paid = np.zeros((size, cumulants.shape[-1]))
+    carried = np.zeros((size, size))
     np.add.at(paid, table.successor, taken[..., None] * cumulants)
     np.add.at(carried, (table.successor, np.arange(size)[:, None]), taken - opened)
     times = arrivals.clip(1)[:, None]

@@ -16,18 +16,25 @@ class MountainCar(Environment):
     shape = (2,)
 
     def reset(self, rng: np.random.Generator) -> Array:
-        self.position, self.velocity = rng.uniform(-0.6, -0.4), 0.0
-        return self._observe()
+        self.position = rng.uniform(-0.6, -0.4)
+        self.velocity = 0.0
+        return scaled(self.position, self.velocity)
 
     def step(self, action: int) -> Step:
         velocity = self.velocity + ((action - 1) * FORCE - GRAVITY * cos(3 * self.position))
         if not -MAX_SPEED <= velocity <= MAX_SPEED:
             velocity = copysign(MAX_SPEED, velocity)
         position = self.position + velocity
-        self.position = LEFT if position < LEFT else RIGHT if position > RIGHT else position
-        self.velocity = 0.0 if self.position == LEFT and velocity < 0 else velocity
-        return self._observe(), -1.0, self.position >= GOAL and velocity >= 0, False
+        if position <= LEFT:  # The wall stops the car.
+            position = LEFT
+            velocity = max(velocity, 0.0)
+        elif position > RIGHT:
+            position = RIGHT
+        self.position = position
+        self.velocity = velocity
+        return scaled(position, velocity), -1.0, position >= GOAL and velocity >= 0, False
 
-    def _observe(self) -> Array:
-        position = 2 * (self.position - LEFT) / (RIGHT - LEFT) - 1
-        return np.array((position, self.velocity / MAX_SPEED), np.float32)
+
+def scaled(position: float, velocity: float) -> Array:
+    """The observation, in [-1, 1]."""
+    return np.array((2 * (position - LEFT) / (RIGHT - LEFT) - 1, velocity / MAX_SPEED), np.float32)

@@ -1,6 +1,7 @@
 """What an environment looks like, for people."""
 
 from collections.abc import Callable
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import gymnasium
@@ -8,6 +9,7 @@ import numpy as np
 
 from gvflab.arrays import Array, Observation
 from gvflab.environments.acrobot import Acrobot
+from gvflab.environments.checked import unchecked
 from gvflab.environments.environment import Environment
 from gvflab.environments.mountain_car import MountainCar
 
@@ -16,14 +18,14 @@ Camera = Callable[[Observation], Array]
 
 
 def camera(environment: Environment) -> Camera | None:
-    """None if it shows a vector, and has no way to draw itself."""
+    """A way to picture the environment, or None if it shows a vector and cannot draw itself."""
     if len(environment.shape) == 3:
         return lambda seen: _as_colours(environment.array(seen))
     if isinstance(environment, MountainCar):
         return _stand_in("MountainCar-v0", lambda: (environment.position, environment.velocity))
     if isinstance(environment, Acrobot):
         return _stand_in("Acrobot-v1", lambda: environment.state)
-    gym: Any = getattr(getattr(environment, "inner", None), "gym", None)
+    gym: Any = getattr(unchecked(environment), "gym", None)
     if gym is None or "rgb_array" not in gym.metadata.get("render_modes", ()):
         return None
     gym.unwrapped.render_mode = "rgb_array"
@@ -31,12 +33,21 @@ def camera(environment: Environment) -> Camera | None:
 
 
 def _as_colours(image: Array) -> Array:
-    colours = image if image.shape[-1] == 3 else image.mean(axis=-1, keepdims=True).repeat(3, -1)
-    return np.asarray(255 * colours.clip(0, 1)).round().astype(np.uint8)
+    """One channel is grey, and three are RGB. Any others get a hue each, mixed where they meet."""
+    image = image.clip(0, 1)
+    channels = image.shape[-1]
+    if channels == 3:
+        colours = image
+    elif channels == 1:
+        colours = image.repeat(3, axis=-1)
+    else:
+        hues = np.array([hsv_to_rgb(channel / channels, 0.75, 1) for channel in range(channels)])
+        colours = image @ hues / image.sum(axis=-1, keepdims=True).clip(min=1)
+    return np.asarray(255 * colours).round().astype(np.uint8)
 
 
 def _stand_in(id: str, state: Callable[[], Any]) -> Camera:
-    """Gymnasium's own environment draws the state of ours."""
+    """A camera for which Gymnasium's own environment draws the state of ours."""
     stock: Any = gymnasium.make(id, render_mode="rgb_array").unwrapped
 
     def draw(_: Observation) -> Array:

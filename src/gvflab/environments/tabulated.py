@@ -10,7 +10,7 @@ from gvflab.environments.environment import Environment, Step
 
 @dataclass(frozen=True)
 class Table:
-    """By state id. A terminal state has a frame too, and leads only to itself."""
+    """A task's arrays, by state id. A terminal state has a frame too, and leads only to itself."""
 
     frames: Array
     successor: Array
@@ -26,8 +26,10 @@ class Tabulated(Environment):
     frames: Array
 
     def __init__(self, table: Table) -> None:
-        self.table, self.frames = table, table.frames
-        self.actions, self.shape = table.successor.shape[1], table.frames.shape[1:]
+        self.table = table
+        self.frames = table.frames
+        self.actions = table.successor.shape[1]
+        self.shape = table.frames.shape[1:]
         terminal = table.terminal.tolist()
         self._steps = [
             [(state, reward, terminal[state], False) for state, reward in zip(*row, strict=True)]
