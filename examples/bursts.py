@@ -13,6 +13,7 @@ class Bursts(Policy):
 
     def act(self, observation):
         if self.steps_left == 0:
-            self.action, self.steps_left = self.uniform(), self.rng.zipf(self.exponent)
+            self.action = self.uniform()
+            self.steps_left = self.rng.zipf(self.exponent)
         self.steps_left -= 1
         return self.action
