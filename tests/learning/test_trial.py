@@ -124,3 +124,20 @@ def test_an_environment_that_scales_itself_is_left_alone():
     ours.scale_like(real)
     real.scale_like(ours)
     np.testing.assert_array_equal(before, (ours.reset(stream()), real.reset(stream())))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_huge_value_is_not_taken_for_infinity():
+    huge = Registered("habits:Unbounded-v0", arguments={"see": lambda rung: [1e30]})
+    assert Checked(huge, "huge").reset(stream()) == np.float32(1e30)
+
+
+def test_a_users_class_has_a_trial_too():
+    class Moody(MountainCar):
+        def __init__(self):
+            self.wind = np.random.default_rng().random()
+
+    report = try_out(lambda: Checked(MountainCar(), "car"), 50)
+    assert (report.shape, report.actions, report.step_limit, report.notes) == ((2,), 3, 50, ())
+    with pytest.raises(UserError, match="differ in `wind`"):
+        try_out(lambda: Checked(Moody(), "moody"), 50)

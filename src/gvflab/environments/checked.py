@@ -27,6 +27,7 @@ class Checked(Environment):
         self.shape = tuple(inner.shape)
         self.sensed = inner.sensed
         self.periodic = inner.periodic
+        self.registered = inner.registered
         is_image = len(self.shape) == 3
         self._check = ArrayCache(self._refuse_if_wrong) if is_image else self._refuse_if_wrong
 
@@ -67,7 +68,8 @@ class Checked(Environment):
                 f"The environment {self.name} returned an observation of shape {array.shape}, "
                 f"but its `shape` is {self.shape}."
             )
-        if not np.isfinite(array).all():
+        # The sum of squares is far quicker to test, but can overflow.
+        if not isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
             raise UserError(
                 f"The environment {self.name} returned NaN or infinity in an observation."
             )

@@ -43,14 +43,16 @@ class Cumulant(ABC):
         return ArrayCache(self._cell_means)
 
     @cached_property
-    def _averaging(self) -> list[Array]:
-        """The matrices that average an image's rows, and its columns, by cell."""
-        matrices = []
-        for side in self.environment.shape[:2]:
-            cell_of_pixel = np.arange(side - 2 * self.crop) // self.cell
-            members = cell_of_pixel == np.unique(cell_of_pixel)[:, None]
-            matrices.append((members / members.sum(axis=1, keepdims=True)).astype(np.float32))
-        return matrices
+    def _averaging(self) -> tuple[Array, Array]:
+        """The matrices A and B for which A·X·B holds the signals of a cropped image.
+
+        X has a row for each row of pixels, with each pixel's channels side by side.
+        """
+        height, width, channels = self.environment.shape
+        rows = _cell_weights(height - 2 * self.crop, self.cell)
+        columns = _cell_weights(width - 2 * self.crop, self.cell)
+        of_channels = np.full((3, 1), 1 / 3) if channels == 3 else np.eye(channels)
+        return rows.astype(np.float32), np.kron(columns.T, of_channels).astype(np.float32)
 
     def _cell_means(self, observation: Array) -> Array:
         crop, cell = self.crop, self.cell
@@ -60,8 +62,13 @@ class Cumulant(ABC):
             # The products below would round differently, and so change the paper's results.
             means = inside.reshape(height // cell, cell, width // cell, -1).mean(axis=(1, 3))
             return np.ravel(means)
-        rows, columns = self._averaging
-        means = columns @ (rows @ inside.reshape(height, -1)).reshape(-1, width, channels)
-        if channels == 3:
-            means = means.mean(axis=-1)
-        return np.ravel(means)
+        A, B = self._averaging
+        signals: Array = A.dot(inside.reshape(height, -1)).dot(B).ravel()
+        return signals
+
+
+def _cell_weights(pixels: int, cell: int) -> Array:
+    """Each pixel's share in the mean of each cell, along one side, as (cells, pixels)."""
+    cell_of_pixel = np.arange(pixels) // cell
+    members = cell_of_pixel == np.unique(cell_of_pixel)[:, None]
+    return np.asarray(members / members.sum(axis=1, keepdims=True))
