@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from safetensors.numpy import save_file
-from studies import FIG2, ROOT, TRAINING
+from studies import CURVES, FIG2, ROOT, TRAINING, Study
 
 from gvflab.figures.embedded import payload
 
@@ -88,6 +88,79 @@ def test_every_usual_way_to_read_a_file_counts(tiny, tmp_path):
     chart = payload((tiny.folder / FIG2).read_text())["charts"][0]
     assert chart["datasets"]["panel0"][0]["value"] == [-99_985] * 4
     assert not chart["panels"][0]["chart"]["layer"][1]["encoding"]["y"]["scale"]["zero"]
+
+
+MAPPED = """
+import gymnasium as gym, numpy as np
+
+class Mapped(gym.RewardWrapper):
+    def __init__(self):
+        super().__init__(gym.make("CartPole-v1"))
+        self.pay = np.memmap("pay" + ".bin", dtype=float)
+
+    def reward(self, reward):
+        return float(self.pay[0])
+
+gym.register("Mapped-v0", lambda: Mapped())
+"""
+
+
+def test_a_file_that_is_mapped_for_reading_and_writing_counts(tiny):
+    (tiny.folder / "toys.py").write_text(MAPPED)
+    tiny.configure(environments=["toys:Mapped-v0"], seeds=1)
+    for pay in 2.0, 3.0:
+        np.array([pay]).tofile(tiny.folder / "pay.bin")
+        tiny.snakemake(CURVES)
+        curves = pl.read_parquet(tiny.folder / CURVES)
+        assert set(curves["return"] / curves["steps"]) == {pay}
+
+
+def tracked(folder, code):
+    """What counts as read by the code. It gets a process of its own, since audit hooks stay."""
+    script = f"""
+import json, pathlib
+from concurrent.futures import ThreadPoolExecutor
+from gvflab.store.read_tracker import ReadTracker
+tracker = ReadTracker({{"user_files": {{}}, "settings": {{}}}}, pathlib.Path("store"))
+{code}
+print(json.dumps(list(tracker.finish())))
+"""
+    return set(json.loads(Study(folder).run("python", "-c", script)))
+
+
+def test_a_file_opened_for_both_is_an_input_unless_the_job_changes_it(tmp_path):
+    for name in "read", "appendable", "changed", "emptied":
+        (tmp_path / name).write_text("1")
+    code = """
+open("read", "r+").read()
+open("appendable", "a+").close()
+open("emptied", "w+").close()
+open("created", "a+").close()
+with open("changed", "r+") as file:
+    file.write("2")
+"""
+    assert tracked(tmp_path, code) == {"read", "appendable"}
+
+
+def test_every_file_that_a_thread_pool_opens_counts(tmp_path):
+    names = [f"part{index}" for index in range(64)]
+    for name in names:
+        (tmp_path / name).write_bytes(bytes(200_000))
+    code = f"list(ThreadPoolExecutor(8).map(lambda name: open(name).close(), {names}))"
+    assert tracked(tmp_path, code) == set(names)
+
+
+def test_mounted_drives_and_shared_memory_count_and_the_systems_files_do_not(tmp_path):
+    """A file counts as soon as the code tries to open it, so none of these need exist."""
+    data = ["/run/media/someone/disk/gvflab-test.bin", "/dev/shm/gvflab-test.bin"]
+    code = f"""
+for path in {[*data, "/dev/null", "/run/gvflab-test.pid", "/etc/gvflab-test.conf"]}:
+    try:
+        open(path).close()
+    except OSError:
+        pass
+"""
+    assert tracked(tmp_path, code) == set(data)
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ WRITER = re.compile("write|save|sink_|touch|mkdir")
 
 
 def patterns(texts: Iterable[str], folder: Path) -> Iterator[str]:
-    """For each text that may be a path from the study's folder, or from the module's `folder`."""
+    """A glob pattern for each text that may be a path, from the study's folder or from `folder`."""
     for text in texts:
         for base in {Path(), folder}:
             path = Path(os.path.normpath(base / text))
@@ -29,7 +29,7 @@ def patterns(texts: Iterable[str], folder: Path) -> Iterator[str]:
 
 def _is_inner_folder(path: Path) -> bool:
     inside = path.parts and not path.is_absolute() and path.parts[0] not in ("..", *NOT_DATA)
-    return bool(inside) and os.path.isdir(path)  # noqa: PTH112  # Any text is fine by this one.
+    return bool(inside) and os.path.isdir(path)  # noqa: PTH112  # Path.is_dir raises on a long text.
 
 
 def option_texts(value: Any, inside: bool = False) -> Iterator[str]:
@@ -45,7 +45,7 @@ def option_texts(value: Any, inside: bool = False) -> Iterator[str]:
 
 
 def texts_of(path: Path) -> Iterator[str]:
-    """Its strings, with a * for each field of an f-string or of `format`."""
+    """A module's strings, with a * for each field of an f-string or of `format`."""
     with suppress(OSError, SyntaxError, ValueError):
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         skipped = {each for node in nodes if isinstance(node, ast.Call) for each in _targets(node)}
@@ -53,17 +53,18 @@ def texts_of(path: Path) -> Iterator[str]:
             if isinstance(node, ast.JoinedStr):
                 skipped.update(node.values)
                 parts = (str(p.value) if isinstance(p, ast.Constant) else "*" for p in node.values)
-                yield from ["".join(parts)] * (node not in skipped)
+                if node not in skipped:
+                    yield "".join(parts)
             elif isinstance(node, ast.Constant) and node not in skipped:
                 yield re.sub(r"\{[^{}]*\}|%\d*[ds]", "*", str(node.value))
 
 
 def _targets(call: ast.Call) -> list[ast.expr]:
-    """Its arguments if it writes a file, which may be natively, or only in another job."""
+    """The arguments that may name a file which the call writes, natively or in another job."""
     name = getattr(call.func, "attr", getattr(call.func, "id", ""))
     modes = (str(getattr(each, "value", "")) for each in call.args)
-    appends = name == "open" and any(re.fullmatch("[wax][bt]?", mode) for mode in modes)
-    if not (appends or WRITER.match(name)):
+    opens_to_write = name == "open" and any(re.fullmatch("[wax][bt]?", mode) for mode in modes)
+    if not (opens_to_write or WRITER.match(name)):
         return []
     owner = getattr(call.func, "value", None)
     if isinstance(owner, ast.Call) and getattr(owner.func, "id", "") == "Path":

@@ -9,6 +9,7 @@ import os
 import site
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -18,14 +19,18 @@ from typing import Any
 
 from platformdirs import user_cache_dir
 
-from gvflab.layout import RESULTS
+from gvflab.layout import JOBS
 from gvflab.store import code, path_literals, provenance, reads
 from gvflab.store.manifest import Manifest
 
 SYSTEM = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr/lib", "/usr/share")
+DATA_IN_SYSTEM = ("/dev/shm", "/run/media", "/run/mount", "/run/shm", "/run/user")
+"""Folders within `SYSTEM` that hold users' files, such as mounted drives."""
 NATIVE = (".arrow", ".feather", ".h5", ".onnx", ".parquet", ".safetensors")
 WRITES = {"os.mkdir": 0, "os.remove": 0, "os.rename": 1}
 """Audit events, and which of each one's arguments it changes."""
+LISTINGS = ("os.listdir", "os.scandir")
+EVENTS = {"open", "import", *LISTINGS, *WRITES}
 
 
 class ReadTracker:
@@ -33,17 +38,14 @@ class ReadTracker:
         self._own = {Path(file).absolute() for file in order["user_files"].values()}  # In the key.
         self._sites = [Path(each) for each in (*site.getsitepackages(), site.getusersitepackages())]
         cache = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("gvflab")
-        ignored = (
-            *SYSTEM,
-            sysconfig.get_path("stdlib"),
-            code.PACKAGE,
-            cache,
-            store,
-            RESULTS / "jobs",
-        )
+        ignored = (sysconfig.get_path("stdlib"), code.PACKAGE, cache, store, JOBS)
         self._ignored = [Path(each).absolute() for each in ignored]
         self._states: dict[str, str | None] = {}
-        self._packages, self._written, self._listening = set[str](), set[Path](), False
+        self._packages: set[str] = set()
+        self._written: set[Path] = set()
+        self._updatable: set[Path] = set()
+        """The files that were opened both to read and to write, as `np.memmap` does."""
+        self._thread = threading.local()
         for pattern in order["settings"].get("files", ()):
             self._note(pattern)
         self._note_named(path_literals.option_texts(order["settings"]), Path())
@@ -53,7 +55,12 @@ class ReadTracker:
         sys.addaudithook(self._hear)
 
     def finish(self) -> dict[str, str | None]:
+        """Stop listening, and give the state of each source as it was when it was first read."""
         self._listening = False
+        for path in self._updatable:
+            source = glob.escape(_short(path))
+            if source in self._states and reads.state(source) != self._states[source]:
+                self._written.add(path)
         for package in self._packages - provenance.own_libraries():
             self._note(reads.PACKAGE + package)
         outputs = {_short(each) for path in self._written for each in (path, *path.parents)}
@@ -67,16 +74,20 @@ class ReadTracker:
         return dict(sorted(self._states.items()))
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self._listening and event in ("open", "import", "os.listdir", "os.scandir", *WRITES):
-            self._listening = False  # Taking a checksum opens the file too.
-            try:
-                self._heard(event, arguments)
-            finally:
-                self._listening = True
+        if not self._listening or event not in EVENTS:
+            return
+        # Taking a checksum opens the file too. Other threads must still be heard meanwhile.
+        if getattr(self._thread, "busy", False):
+            return
+        self._thread.busy = True
+        try:
+            self._heard(event, arguments)
+        finally:
+            self._thread.busy = False
 
     def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
         named = arguments[1 if event == "import" else WRITES.get(event, 0)]
-        if event.endswith("dir") and named is None:
+        if event in LISTINGS and named is None:
             named = "."
         if not isinstance(named, str | bytes | os.PathLike):
             return
@@ -84,15 +95,22 @@ class ReadTracker:
         if path.parent.name == "__pycache__" and path.suffix == ".pyc":
             with suppress(ValueError):
                 path = Path(source_from_cache(str(path)))
-        if event in WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        writes = event in WRITES
+        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            if arguments[2] & (os.O_WRONLY | os.O_TRUNC) or not path.is_file():
+                writes = True
+            else:
+                self._updatable.add(path)  # It is an input, unless the job changes it.
+        if writes:
             if "__pycache__" not in Path(os.fsdecode(named)).parts:
                 self._written.add(path)
-        elif event.endswith("dir"):
+        elif event in LISTINGS:
             if "importlib" not in sys._getframe(2).f_code.co_filename and self._counts(path):
                 self._note(reads.LISTING + _short(path))
         elif within := next(filter(path.is_relative_to, self._sites), None):
             top = path.relative_to(within).parts[0]
-            self._packages |= {top.partition(".")[0]} if "-info" not in top else set()
+            if "-info" not in top:
+                self._packages.add(top.partition(".")[0])
         elif self._counts(path) and not path.is_dir():
             self._note(glob.escape(_short(path)))
             if path.suffix == ".py":
@@ -108,11 +126,21 @@ class ReadTracker:
             self._states[source] = reads.state(source)
 
     def _counts(self, path: Path) -> bool:
-        return path not in self._own and not any(
-            map(path.is_relative_to, self._ignored + self._sites)
-        )
+        if path in self._own or any(map(path.is_relative_to, self._ignored + self._sites)):
+            return False
+        return not _is_systems(path)
+
+
+def _is_systems(path: Path) -> bool:
+    """Whether the file is the operating system's. A study's own never is, wherever that lies."""
+    if any(map(path.is_relative_to, DATA_IN_SYSTEM)):
+        return False
+    folder = next(filter(path.is_relative_to, SYSTEM), None)
+    if folder is None:
+        return False
+    return not (Path.cwd().is_relative_to(folder) and path.is_relative_to(Path.cwd()))
 
 
 def _short(path: Path) -> str:
-    """From the study's folder if it is inside, so that the folder can be moved."""
+    """The path from the study's folder if it is inside, so that the folder can be moved."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -17,7 +17,7 @@ NOT_DATA = (RESULTS.name, SNAPSHOTS.name, "__pycache__")
 
 
 def state(source: str) -> str | None:
-    """None if there is nothing there."""
+    """A checksum of what the source holds now, or None if there is nothing there."""
     if source.startswith(LISTING):
         folder = Path(source.removeprefix(LISTING))
         return digest([path.name for path in _inside(folder)]) if folder.is_dir() else None
