@@ -14,7 +14,8 @@ from typing import Any
 
 from gvflab.errors import UserError
 from gvflab.layout import stage_module
-from gvflab.store import provenance
+from gvflab.stages.supervision import supervised
+from gvflab.store import lock, provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import fault
 from gvflab.store.pinning import pin
@@ -30,7 +31,10 @@ ALARMS = {
 log = logging.getLogger("gvflab")
 
 
-def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artifact:
+def make(
+    store: Store, order: dict[str, Any], software: dict[str, Any], earlier_seconds: float = 0.0
+) -> Artifact:
+    """`earlier_seconds` is the start-up time that was spent before this process was forked."""
     gc.disable()  # Importing makes many objects and no garbage.
     pin(order["code"], order["user_files"])
     stage = import_module(stage_module(order["stage"]))
@@ -41,15 +45,18 @@ def make(store: Store, order: dict[str, Any], software: dict[str, Any]) -> Artif
 
     gc.freeze()
     gc.enable()
-    inputs, linked = store.inputs(order), store.linked(order)
-    watch = _admit_own_code(order, store) if runs_own_code(order) else None
-    started, settings = time.process_time(), order["settings"]
+    inputs = store.inputs(order)
+    linked = store.linked(order)
+    tracker = _admit_own_code(order, store) if runs_own_code(order) else None
+    settings = order["settings"]
+    started = time.process_time()
     with seeded_globals(stream("globals", order["stage"], settings.get("identity"))), cleanups:
         product = stage.build(settings, inputs)
-    linked = {**linked, "reads": watch.finish()} if watch else linked
+    if tracker:
+        linked = {**linked, "reads": tracker.finish()}
     cost = {
         "seconds": round(time.process_time() - started, 3),
-        "start_up_seconds": round(started, 3),
+        "start_up_seconds": round(earlier_seconds + started, 3),
         "peak_memory_mb": _peak_memory_mb(),
         "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
@@ -76,30 +83,45 @@ def _admit_own_code(order: dict[str, Any], store: Store) -> ReadTracker:
     return ReadTracker(order, store.root)
 
 
-def main(job_file: str, log_file: str) -> bool:
-    """Gives whether the user's code ran."""
-    os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
-    os.environ.update(POLARS_MAX_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
-    logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
-    job = json.loads(Path(job_file).read_bytes())
-    store, id = Store(Path(job["store"])), job["order"]["id"]
+def _make_if_needed(job: dict[str, Any], earlier_seconds: float) -> None:
+    store = Store(Path(job["store"]))
+    id = job["order"]["id"]
     try:
         if reason := fault(store, id):
             log.info("started, because it %s", reason)
-            facts = make(store, job["order"], job["software"]).facts
+            facts = make(store, job["order"], job["software"], earlier_seconds).facts
             for fact in filter(facts.get, ALARMS):
                 print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
         log.info("%s is sound", id)
     except (UserError, OSError) as error:
         log.error("%s", error, exc_info=error.__cause__)
         sys.exit(f"Cannot make {id}: {error}")
-    except Exception:
-        log.exception("%s failed", id)
+    except SystemExit as request:
+        message = f"Its code called sys.exit({request.code!r}) before the job was done."
+        log.exception("%s", message)
+        sys.exit(f"Cannot make {id}: {message}")
+    except Exception as error:
+        log.exception("%s: %s", type(error).__name__, error)
         raise
-    return runs_own_code(job["order"])
 
 
-if __name__ == "__main__" and not main(*sys.argv[1:]):
-    sys.stdout.flush()
-    os._exit(0)  # All is saved, and tearing the libraries down would take another 0.1 s.
+def main(job_file: str, log_file: str) -> None:
+    os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
+    os.environ.update(POLARS_MAX_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
+    logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+    job = json.loads(Path(job_file).read_bytes())
+    earlier_seconds = time.process_time()
+    # A job outlives a Snakemake that is killed. The next build's job waits, and keeps its result.
+    lock_file = Path(log_file).with_suffix(".lock")
+    if lock_file.exists() and lock.is_held(lock_file):
+        log.info("waiting for an earlier build's job, which is still making this artifact")
+    with lock.hold(lock_file), supervised(job["order"]["id"]):
+        _make_if_needed(job, earlier_seconds)
+    if not runs_own_code(job["order"]):
+        sys.stdout.flush()
+        os._exit(0)  # All is saved, and tearing the libraries down would take another 0.1 s.
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

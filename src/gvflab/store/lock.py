@@ -9,7 +9,7 @@ from gvflab.layout import RESULTS
 
 
 def lock_results() -> TextIO:
-    """Hold what this gives for as long as the lock is needed."""
+    """Keep other runs out of `results/` for as long as the returned file is open."""
     RESULTS.mkdir(exist_ok=True)
     handle = (RESULTS / ".lock").open("a")
     try:
@@ -30,7 +30,8 @@ def lock_results() -> TextIO:
 
 
 def hold(path: Path) -> TextIO:
-    """A lock that others only look at, so it is worth waiting for."""
+    """Wait for the lock on a file, and hold it for as long as the returned file is open."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     handle = path.open("a")
     fcntl.flock(handle, fcntl.LOCK_EX)
     return handle
