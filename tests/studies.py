@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import yaml
@@ -18,6 +19,7 @@ from gvflab.config.values import merged
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 FIG2 = "results/figures/fig2.html"
+CURVES = "results/tables/curves.parquet"
 SMOKE = yaml.safe_load((ROOT / "workflow/presets/smoke.yaml").read_text())
 TRAINING = ("teacher", "pretrain_tuning", "encoder", "tuning", "run")
 UNTUNED = {"step_sizes": [5e-4], "pretrain_step_sizes": [5e-4]}
@@ -26,7 +28,8 @@ HOSTILE = "</script><b>'{x}\"$(touch pwned)"
 
 class Study:
     def __init__(self, folder):
-        self.folder, self.store = folder, folder / "results/store"
+        self.folder = folder
+        self.store = folder / "results/store"
         self.env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "COLUMNS": "200"}
 
     @classmethod
@@ -38,7 +41,7 @@ class Study:
         return cls(folder)
 
     def copy(self, folder):
-        """As `cp -r` makes it, with new timestamps."""
+        """A copy as `cp -r` makes it, with new timestamps."""
         shutil.copytree(self.folder, folder, copy_function=shutil.copyfile)
         return Study(folder)
 
@@ -71,11 +74,24 @@ class Study:
         return self.run("gvflab", *arguments, **options)
 
     def start(self, *arguments):
-        command = ["snakemake", "-j", "2", *arguments]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        """A build in a process group of its own. `communicate()` waits for all of its jobs."""
         return subprocess.Popen(
-            command, cwd=self.folder, env=self.env, start_new_session=True, **quiet
+            ["snakemake", "-j", "2", *arguments],
+            cwd=self.folder,
+            env=self.env,
+            start_new_session=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
+
+    def add_rules(self, text):
+        with (self.folder / "Snakefile").open("a") as snakefile:
+            snakefile.write(text)
+
+    def replace(self, file, old, new):
+        path = self.folder / file
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
 
     def would_run(self, *arguments, stages=None):
         """Each job of a dry run, as stage/name."""
@@ -97,7 +113,7 @@ class Study:
 
 
 def built_once(factory, name, targets, **settings):
-    """Shared by all of pytest-xdist's workers."""
+    """A built study that all of pytest-xdist's workers share."""
     root = factory.getbasetemp()
     root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
     with (root / f"{name}.lock").open("a") as lock:
@@ -105,6 +121,26 @@ def built_once(factory, name, targets, **settings):
         if not (root / name).exists():
             Study.create(root / name, **settings).snakemake(*targets)
     return Study(root / name)
+
+
+def one_curve(factory):
+    """The smallest built study: one encoder, one run of four episodes, and their table."""
+    settings = {"policies": ["random"], "cumulants": ["observation"], "baselines": []}
+    settings |= {"studies": ["auxiliary"], "environments": ["mountain_car"], "controls": []}
+    return built_once(factory, "one_curve", [CURVES], seeds=1, **settings, **UNTUNED)
+
+
+def rules_run(output):
+    """The rule of each job that a build's output says has finished, in order."""
+    return re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output)
+
+
+def wait_for(run, condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert run.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def corrupt(path):

@@ -1,6 +1,5 @@
 # Snakemake reads this profile by itself, if it stands here beside the Snakefile.
 scheduler: greedy  # The default solver costs more than many of the jobs.
-rerun-triggers: [mtime]  # Keys already cover code and settings.
 # gvflab holds a lock that the system frees, so after a kill the same command just resumes.
 nolock: true
 rerun-incomplete: true

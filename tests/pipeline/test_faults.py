@@ -9,18 +9,10 @@ import signal
 import time
 
 import pytest
-from studies import FIG2, ROOT, corrupt
+from studies import FIG2, ROOT, corrupt, wait_for
 
 from gvflab.store.artifacts import Store
 from gvflab.store.files import write_json
-
-
-def wait_for(run, condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert run.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def forget(study, pattern):
@@ -115,6 +107,37 @@ def test_a_failed_job_loses_nothing_else(tiny):
     assert len(tiny.manifests("run")) == 2
     assert re.search("has stopped.*Failed: encoder/mountain_car.wrong", tiny.gvflab("status"), re.S)
     assert not (tiny.folder / FIG2).exists()
+
+
+ENDING = """
+import os, signal, sys
+from gvflab.auxiliary.policies.policy import Policy
+
+class Ending(Policy):
+    def act(self, observation):
+        {}
+"""
+ENDINGS = {
+    "os._exit(137)": "exited with code 137 before the job was done",
+    "os._exit(0)": "exited with code 0 before the job was done",
+    "os.kill(os.getpid(), signal.SIGKILL)": "killed by SIGKILL",
+    "sys.exit(0)": "called sys.exit(0)",
+    "sys.exit('bye')": "called sys.exit('bye')",
+}
+
+
+def test_a_job_whose_code_ends_the_process_has_failed_and_says_how(tiny):
+    for index, statement in enumerate(ENDINGS):
+        (tiny.folder / f"ends{index}.py").write_text(ENDING.format(statement))
+    tiny.configure(policies=[f"ends{index}.py" for index in range(len(ENDINGS))], seeds=1)
+    tiny.snakemake("train", "-k", ok=False)
+    assert not tiny.manifests()
+    status = tiny.gvflab("status")
+    assert re.search(r"has stopped.*encoder +0 +5", status, re.S)
+    for index, how in enumerate(ENDINGS.values()):
+        assert re.search(f"Failed: encoder/mountain_car.ends{index}.*{re.escape(how)}", status)
+        (log,) = tiny.folder.glob(f"results/jobs/encoder/*ends{index}*.log")
+        assert how in log.read_text()
 
 
 def test_damage_is_named_by_audit_and_mended_by_its_command(study, small):

@@ -48,7 +48,7 @@ def test_its_curves_and_encoders_load_even_with_nothing_on_show(old):
         shutil.rmtree(old.folder / "results" / pattern)
     stored = pl.read_parquet(old.folder / "snapshots/old/tables/curves.parquet")
     shutil.rmtree(old.folder / "snapshots")
-    assert "0 unused" in old.gvflab("gc", "--delete")
+    assert old.gvflab("gc", "--delete").startswith("0 unused")
     assert old.load("curves").select(stored.columns).equals(stored)
     features = old.load("encoder", "mountain_car", "bursts", index=1)(torch.tensor([[-0.2, 0.5]]))
     expected = torch.tensor(json.loads((old.folder / "features.json").read_text()))

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from studies import FIG2, corrupt
+from studies import FIG2, Study, corrupt
 
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
@@ -40,7 +40,7 @@ def test_after_an_edit_to_gvflab_what_was_built_is_read_with_a_word(study, edit)
     assert f"{8 * 4 * 4} True" in said
     assert word in said
     assert word in study.gvflab("snapshot", "a")
-    assert "\n0 unused" in "\n" + study.gvflab("gc")
+    assert study.gvflab("gc").startswith("0 unused")
     edit("figures/lines.py", "float(f", "2 * float(f")
     said = study.gvflab("audit", FIG2)
     assert "Intact, but stale" in said
@@ -96,6 +96,25 @@ def test_gc_keeps_the_latest_build(tiny):
     assert len(tiny.manifests()) == 2
 
 
+def test_commands_find_the_config_of_a_build_in_another_directory(tiny, tmp_path):
+    tiny.configure(seeds=1)
+    out = Study(tmp_path / "out")
+    tiny.snakemake("train", "--directory", "../out")
+    needed = out.manifests()
+    tiny.snakemake("train", "--directory", "../out", "--config", "step_sizes=[1e-4]")
+    assert "up to date" in out.gvflab("why", "train")
+    assert out.gvflab("gc", "--delete").startswith("0 unused")
+    assert needed.items() < out.manifests().items()
+    assert len(out.load("curves", configfile=tiny.folder / "config.yaml")) == 4
+
+    tiny.folder = tiny.folder.rename(tmp_path / "moved")
+    assert "../tiny/config.yaml, which is no longer" in out.gvflab("gc", "--delete", ok=False)
+    (out.folder / "results/configs/bases.json").unlink()  # Earlier versions wrote none.
+    assert "nothing was deleted" in out.gvflab("gc", "--delete", ok=False)
+    assert tiny.gvflab("gc", "-d", "../out", "--delete").startswith("0 unused")
+    assert "up to date" in tiny.gvflab("why", "train", "-d", "../out")
+
+
 @pytest.mark.parametrize("pattern", ["store/table/*/manifest.json", ".receipts/figures/*"])
 @pytest.mark.parametrize("left", [0, None])
 def test_gc_deletes_nothing_when_it_cannot_tell_what_is_used(study, pattern, left):
@@ -132,6 +151,6 @@ def test_results_may_be_a_link_and_snapshots_may_hold_notes(study, tmp_path):
     (study.folder / "snapshots/notes").mkdir(parents=True)
     (study.folder / "snapshots/notes/ideas.md").touch()
     assert "Sound" in study.gvflab("audit", FIG2)
-    assert "0 unused" in study.gvflab("gc", "--delete")
+    assert study.gvflab("gc", "--delete").startswith("0 unused")
     assert "exists" in study.gvflab("snapshot", "notes", "--replace", ok=False)
     assert "Nothing to be done" in study.snakemake()

@@ -1,9 +1,11 @@
 """Snakemake's own options."""
 
+import json
 import re
+import shutil
 
 import pytest
-from studies import FIG2, TRAINING
+from studies import CURVES, FIG2, TRAINING
 
 CHAIN = {*TRAINING, "grid", "table", "figure", "publish"}
 
@@ -27,7 +29,7 @@ def test_until_with_no_hooks_stops_after_encoders_that_need_each_other(tiny):
     tiny.snakemake("train", "--until", "encoder", "--no-hooks")
     stages = sorted(each["stage"] for each in tiny.manifests().values())
     assert stages == ["encoder"] * 3 + ["teacher"]
-    assert "has finished" in tiny.gvflab("status")
+    assert "has stopped without building all of its targets" in tiny.gvflab("status")
     tiny.gvflab("gc", "--delete")
     assert tiny.load("encoder", "mountain_car", "main_task", variant="equal_steps")
 
@@ -54,7 +56,44 @@ def test_why_names_a_few_differences_and_counts_the_rest(study):
     assert re.search(r"fig2: (config.labels.\w+: null -> ...; ){3}and 2 more differences\n", said)
 
 
-def test_why_takes_repeated_options_as_snakemake_does(study):
-    options = ["--config", "epsilon=0.2", "--config", "seeds=2"]
-    assert study.would_run(*options) == {"table/curves", "figure/fig2"}
-    assert "\n2 jobs" in study.gvflab("why", FIG2, *options)
+@pytest.mark.parametrize("command", [("snakemake", "-j1"), ("gvflab", "why")])
+def test_a_repeated_option_is_refused_with_the_right_spelling(tiny, command):
+    (tiny.folder / "a.yaml").write_text("seeds: 1")
+    (tiny.folder / "b.yaml").write_text("epsilon: 0.2")
+    files = ["--configfile", "a.yaml", "--configfiles=b.yaml"]
+    assert "--configfile a.yaml b.yaml" in tiny.run(*command, CURVES, *files, ok=False)
+    overrides = ["--config", "seeds=1", "-C", "epsilon=0.2"]
+    assert "--config is given more than once" in tiny.run(*command, CURVES, *overrides, ok=False)
+    assert not tiny.store.exists()
+
+
+def test_why_applies_several_config_files(tiny):
+    (tiny.folder / "a.yaml").write_text("seeds: 1")
+    (tiny.folder / "b.yaml").write_text("baselines: [scratch]")
+    said = tiny.gvflab("why", CURVES, "--configfile", "a.yaml", "b.yaml")
+    assert "encoder: 1 to run" in said
+    assert "run: 2 to run" in said
+
+
+def test_local_jobs_have_no_rate_limit(tiny):
+    tiny.add_rules(
+        "onstart:\n    print('Limit:', workflow.scheduler.job_rate_limiter)\n"
+        "rule mine:\n    shell: 'true'\n"
+    )
+    assert "Limit: None" in tiny.snakemake("mine")
+
+
+def test_a_node_runs_only_its_own_jobs_and_goes_on_after_a_failure(tiny):
+    """The command is the one that a cluster's executor submits for a group of jobs."""
+    (tiny.folder / "broken.py").write_text("raise SystemExit")
+    tiny.configure(policies=["broken.py", "random"], controls=["equal_steps"], seeds=1)
+    tiny.snakemake("train", "-k", ok=False)
+    made = tiny.manifests("encoder")
+    orders = sorted(tiny.folder.glob("results/jobs/orders/*.json"))
+    ids = (json.loads(path.read_text())["order"]["id"] for path in orders)
+    jobs = [id.replace("/", ":artifact=") for id in ids if id.startswith("encoder/")]
+    shutil.rmtree(tiny.store)
+    node = ["--mode", "remote", "--force", "--nolock", "--allowed-rules", "encoder"]
+    tiny.run("snakemake", "-c1", *node, "--target-jobs", *jobs, ok=False)
+    assert made
+    assert tiny.manifests().keys() == made.keys()

@@ -6,7 +6,7 @@ import shutil
 
 import polars as pl
 import pytest
-from studies import FIG2, TRAINING
+from studies import FIG2, TRAINING, rules_run
 
 from gvflab.figures.embedded import payload
 
@@ -87,7 +87,7 @@ def test_a_then_b_then_a_trains_nothing_and_shows_a(study):
     study.snakemake(FIG2, "--config", "policies=[random]")
     assert "empty/main_task/observation" not in payload(figure.read_text())["curves"][0]
     shutil.rmtree(study.folder / ".snakemake")
-    assert "2 of 2 steps" not in study.snakemake()
+    assert rules_run(study.snakemake()) == ["publish"]
     assert figure.read_text() == first
     assert set(study.load("curves")["policy"]) > {"random", "main_task"}
 

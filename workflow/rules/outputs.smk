@@ -1,13 +1,17 @@
 # What users ask for.
 
+from gvflab.layout import JOBS
+from gvflab.plan.snakemake_internals import has_other_producer
 from gvflab.store import configs
 
 
-def source(wildcards):
+@without_traceback
+def published_source(wildcards):
+    """The stamp of the artifact that a fixed name is a copy of."""
     path = f"results/{wildcards.path}"
-    if not build.is_published(path):
-        redo(path)
-    return stamp(build.plan.output(path).id)
+    if not build.makes(path) and has_other_producer(workflow, path):
+        return str(JOBS / "never-made")  # Snakemake passes over a rule whose input is missing.
+    return stamps(build.ask_for(path))
 
 
 localrules:
@@ -17,13 +21,13 @@ localrules:
 rule train:
     """All of the training, and no table or figure."""
     input:
-        plainly(lambda _: list(map(stamp, build.want(build.plan.needs("train"))))),
+        without_traceback(lambda _: stamps(build.ask_for("train"))),
 
 
 rule publish:
     """Copy the keyed file that this config asks for to its fixed name."""
     input:
-        source=plainly(source),
+        source=published_source,
     output:
         report(
             "results/{path}",

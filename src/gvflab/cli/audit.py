@@ -29,29 +29,34 @@ RECOMPUTED = ("table", "inference", "figure")
 
 
 def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
-    curves, problems = origin.curves(curve), list(origin.problems)
+    curves = origin.curves(curve)
+    problems = list(origin.problems)
     stale = changed_files(origin.manifests.values())
     makers = (each for each in origin.manifests.values() if each["stage"] in RECOMPUTED)
     same_code = not (stale and changed_files(makers))
-    recomputed, differences = (0, []) if problems else _recompute(origin, same_code)
-    if same_code:  # Other code may rightly give other numbers.
-        problems, differences = problems + differences, []
+    recomputed = 0
+    warnings = []
+    if not problems:
+        recomputed, differences = _recompute(origin, same_code)
+        if same_code:
+            problems += differences
+        else:  # Other code may rightly give other numbers.
+            warnings += differences
     shown = {name: ancestors(keys, origin.manifests) for name, keys in curves.items()}
+    for name, behind in shown.items():
+        warnings += [f"{name} {mixture}" for mixture in manifest_summary.mixtures(behind.values())]
     return {
         "figure": str(origin.path),
         "ok": not problems,
         "problems": problems,
         "stale": stale,
+        "outdated": origin.update is not None,
+        "update": origin.update,
         "rebuild": origin.repair,
         "snapshot": origin.snapshot and str(origin.snapshot.folder),
         "artifacts_checked": len(origin.manifests),
         "numbers_recomputed": recomputed,
-        "warnings": differences
-        + [
-            f"{name} {mixture}"
-            for name, behind in shown.items()
-            for mixture in manifest_summary.mixtures(behind.values())
-        ],
+        "warnings": warnings,
         "curves": curves,
         "artifacts": {
             key: manifest_summary.node(each)
@@ -63,7 +68,8 @@ def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
 
 def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
     """Make the tables again from the runs, and the charts' data again from those tables."""
-    problems, count = list[str](), 0
+    problems: list[str] = []
+    count = 0
     if origin.snapshot:
         results = results_of(origin.snapshot)
         problems += _unlike_their_manifests(results)
@@ -105,7 +111,7 @@ def _rebuilt(table: Artifact) -> bytes:
 
 
 def _same_rows(again: pl.LazyFrame, stored: pl.LazyFrame) -> bool:
-    """In the columns that were stored."""
+    """Whether two tables have the same rows in the same order, in the stored one's columns."""
     fingerprint = pl.struct("index", *stored.collect_schema()).hash().sum()
     first, second = (
         x.with_row_index().select(fingerprint).collect(engine="streaming") for x in (again, stored)
@@ -132,7 +138,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _lines_and_points(charts: Iterable[Mapping[str, Any]]) -> set[str]:
-    """Their values alone, which other code must still give, however it lays them out."""
+    """The plotted values alone, which other code must still give, however it lays them out."""
     rows = (row for datasets in charts for some in datasets.values() for row in some)
     values = (list(_leaves(row.get(name))) for row in rows for name in ("value", "score"))
     return {" ".join(f"{x:.4g}" for x in some if isinstance(x, int | float)) for some in values} - {
@@ -141,30 +147,33 @@ def _lines_and_points(charts: Iterable[Mapping[str, Any]]) -> set[str]:
 
 
 def _agree(a: Any, b: Any) -> bool:
-    """To the four digits that are plotted."""
+    """Whether two values are the same, to the four digits that are plotted."""
     return bool(a == b) or (type(a) is type(b) is float and isclose(a, b, rel_tol=1.1e-3))
 
 
 def show(found: dict[str, Any], console: Console, details: bool) -> None:
-    nodes, root = found["artifacts"], Tree(Text(found["figure"]))
+    nodes = found["artifacts"]
+    root = Tree(Text(found["figure"]))
 
     def grow(parent: Tree, key: str, seen: set[str]) -> None:
         if key not in nodes:
             parent.add(Text(f"{key}: missing or damaged"))
             return
         node = nodes[key]
-        label = f"{node['id']}  {'(above)' if key in seen else node['summary']}"
         if key in seen:
-            parent.add(Text(label))
+            parent.add(Text(f"{node['id']}  (above)"))
             return
         seen.add(key)
-        label += f"  [checksum {node['checksum'][:12]}]"
-        branch = parent.add(Text(label + f"\nsettings {json.dumps(node['settings'])}" * details))
+        label = f"{node['id']}  {node['summary']}  [checksum {node['checksum'][:12]}]"
+        if details:
+            label += f"\nsettings {json.dumps(node['settings'])}"
+        branch = parent.add(Text(label))
         for input in node["inputs"]:
             grow(branch, input, seen)
 
     for name, keys in found["curves"].items():
-        branch, seen = root.add(Text(name, "bold")), set[str]()
+        branch = root.add(Text(name, "bold"))
+        seen: set[str] = set()
         for key in keys:
             grow(branch, key, seen)
     console.print(root, soft_wrap=False)
@@ -176,11 +185,18 @@ def show(found: dict[str, Any], console: Console, details: bool) -> None:
         console.print(f"Problem: {problem}.", style="red")
     if found["ok"]:
         checked = "manifests in the snapshot" if found["snapshot"] else "artifacts"
+        if found["stale"]:
+            verdict = "Intact, but stale"
+        elif found["outdated"]:
+            verdict = "Intact, but outdated"
+        else:
+            verdict = "Sound"
         console.print(
-            f"{'Intact, but stale' if found['stale'] else 'Sound'}: {found['artifacts_checked']:,} "
-            f"{checked} match their checksums, and {found['numbers_recomputed']:,} numbers were "
-            "recomputed."
+            f"{verdict}: {found['artifacts_checked']:,} {checked} match their checksums, and "
+            f"{found['numbers_recomputed']:,} numbers were recomputed."
         )
+    if found["outdated"]:
+        console.print(f"It is not the latest build's. For that one's, run: {found['update']}")
     if found["stale"]:
         console.print(f"The code has changed since it was built, in {listed(found['stale'])}.")
     console.print(f"{'Rebuild' if found['ok'] else 'Repair'} with: {found['rebuild']}")

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
-from gvflab.catalogue import is_output
 from gvflab.config.study import Config
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS, STORE, job_file, order_file
@@ -15,7 +14,7 @@ from gvflab.results.record import Record
 from gvflab.store import files, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_sealed
 from gvflab.store.lock import lock_results
-from gvflab.store.publishing import receipt_path
+from gvflab.store.publishing import files_on_show, receipt_path
 from gvflab.store.recipe import with_ancestors
 
 LISTED = RESULTS / ".gc-listed.json"
@@ -30,9 +29,7 @@ def used(store: Store, configs: Sequence[Config]) -> set[str]:
     for folder in snapshots.every():
         kept |= {each["id"] for each in snapshots.load(folder).manifests.values()}
     # What is on show under results/ must stay auditable.
-    for pattern in "figures/*.*", "tables/*.*", "report.html":
-        shown = (path for path in RESULTS.glob(pattern) if is_output(path.stem))
-        roots += [read_sealed(receipt_path(path))["id"] for path in shown]
+    roots += [read_sealed(receipt_path(path))["id"] for path in files_on_show()]
     return kept | {each["id"] for id in roots for each in store.open(id).lineage.values()}
 
 
@@ -47,10 +44,10 @@ def collect(configs: Sequence[Config], delete: bool) -> Iterator[str]:
             ) from None
         unused = [id for id in store.ids() if id not in kept]
         if delete and LISTED.exists():
-            listed, found = set(json.loads(LISTED.read_bytes())), len(unused)
-            unused = [id for id in unused if id in listed]
-            if spared := found - len(unused):
+            listed = set(json.loads(LISTED.read_bytes()))
+            if spared := len(set(unused) - listed):
                 yield f"Sparing {spared} more artifacts, which the last `gvflab gc` did not list."
+            unused = [id for id in unused if id in listed]
         seconds = dict.fromkeys(unused, 0.0)
         seconds |= {each["id"]: each["provenance"]["seconds"] for each in store.readable(unused)}
         yield from (f"{id}  {duration(seconds[id])}" for id in unused)
@@ -66,7 +63,8 @@ def collect(configs: Sequence[Config], delete: bool) -> Iterator[str]:
             return
         for id in unused:
             shutil.rmtree(STORE / id)
-            for path in job_file(id, "done"), job_file(id, "log"), order_file(id):
-                path.unlink(missing_ok=True)
+            order_file(id).unlink(missing_ok=True)
+            for suffix in "done", "log", "lock":
+                job_file(id, suffix).unlink(missing_ok=True)
         LISTED.unlink(missing_ok=True)
         yield "Deleted them, and their logs."

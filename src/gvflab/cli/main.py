@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
+from gvflab.config.syntax import CONFIG_OPTIONS, refuse_repeated_options
 from gvflab.errors import UserError
 from gvflab.layout import RECEIPTS
 
@@ -41,16 +42,19 @@ Files = Annotated[
 ]
 Overrides = Annotated[list[str] | None, typer.Option("--config", "-C", help="As in Snakemake.")]
 Folder = Annotated[Path | None, typer.Option("--directory", "-d", help="The study's folder.")]
-MANY_VALUED = {name: name for name in ("--configfile", "--config", "--keep")}
-MANY_VALUED |= {"--configfiles": "--configfile", "-C": "--config"}
+MANY_VALUED = {**CONFIG_OPTIONS, "--keep": "--keep"}
 
 
 class PrintFormat(StrEnum):
-    png, svg, pdf = "png", "svg", "pdf"
+    png = "png"
+    svg = "svg"
+    pdf = "pdf"
 
 
 class Part(StrEnum):
-    auxiliary, predecessor, training = "auxiliary", "predecessor", "training"
+    auxiliary = "auxiliary"
+    predecessor = "predecessor"
+    training = "training"
 
 
 def _print(lines: Iterable[object]) -> None:
@@ -62,10 +66,11 @@ def _print(lines: Iterable[object]) -> None:
 def _record(
     files: list[Path] | None = None, overrides: list[str] | None = None
 ) -> Iterator["Record"]:
-    """Of the latest build, unless a config is given. Its notes follow the command's own words."""
+    """The record of the given config, or else of the latest build. Its notes are printed last."""
     from gvflab.results.record import Record
 
-    yield (record := Record.read(files or (), overrides or ()))
+    record = Record.read(files or (), overrides or ())
+    yield record
     _print(f"Note: {note}" for note in record.notes)
 
 
@@ -117,11 +122,12 @@ def why(
 ) -> None:
     """Say what would run, which setting or file made it stale, and how long it would take."""
     from gvflab.cli.why import Why
-    from gvflab.plan.load_config import read_config
+    from gvflab.plan.load_config import base_configs, read_config
     from gvflab.plan.outputs import Plan
 
+    started_in = Path.cwd()
     _enter(directory)
-    plan = Plan(read_config(configfile or (), config or ()))
+    plan = Plan(read_config(configfile or (), config or (), base_configs(started_in)))
     _print(Why([recipe for target in targets or ["all"] for recipe in plan.needs(target)]).lines())
 
 
@@ -201,11 +207,22 @@ def gc(
 ) -> None:
     """List the artifacts that the latest build, config.yaml, snapshots and outputs do not use."""
     from gvflab.cli import garbage
-    from gvflab.plan.load_config import read_config
+    from gvflab.plan.load_config import base_configs, read_config
 
+    started_in = Path.cwd()
     _enter(directory)
-    configs = [read_config(), *(read_config([path]) for path in keep or ())]
-    _print(garbage.collect([*configs, read_config(keep or (), config or ())], delete))
+    bases = base_configs(started_in)
+    if bases is None:
+        raise UserError(
+            f"Cannot tell what is in use, so nothing was deleted: {Path.cwd()} has no config.yaml. "
+            "Run this beside the study's Snakefile, with --directory if the results are elsewhere."
+        )
+    configs = [
+        read_config(bases=bases),
+        *(read_config([path], bases=bases) for path in keep or ()),
+        read_config(keep or (), config or (), bases),
+    ]
+    _print(garbage.collect(configs, delete))
 
 
 @app.command()
@@ -252,26 +269,26 @@ def _within(directory: Path | None, figure: Path) -> Path:
 
 
 def _spread(words: list[str]) -> list[str]:
-    """Snakemake's ``--config a=1 b=2`` as ``--config a=1 --config b=2``.
-
-    There a repeated option replaces the earlier one. For `gc`, which keeps what they name, it adds.
-    """
-    plain, values, option = list[str](), dict[str, list[str]](), None
+    """Rewrite Snakemake's ``--config a=1 b=2`` as ``--config a=1 --config b=2``, for Typer."""
+    spread: list[str] = []
+    option = None
     for word in words:
-        if not word.startswith("-"):
-            (values[option] if option else plain).append(word)
-        elif option := MANY_VALUED.get(word):
-            values[option] = values.get(option, []) if words[0] == "gc" else []
+        if word.startswith("-"):
+            option = MANY_VALUED.get(word)
+            spread.append(option or word)
+        elif option and spread[-1] != option:
+            spread += [option, word]
         else:
-            plain.append(word)
-    # An option without a value goes last, where the parser says so.
-    spread = [word for name, some in values.items() for value in some for word in (name, value)]
-    return plain + spread + [name for name, some in values.items() if not some][:1]
+            spread.append(word)
+    return spread
 
 
 def main() -> None:
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+    words = sys.argv[1:]
     try:
-        app(_spread(sys.argv[1:]), prog_name="gvflab")
+        if words[:1] != ["gc"]:  # It keeps what each option names, and is not a build's command.
+            refuse_repeated_options(words)
+        app(_spread(words), prog_name="gvflab")
     except (UserError, OSError) as error:
         sys.exit(str(error))

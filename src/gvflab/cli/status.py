@@ -1,8 +1,9 @@
 """`gvflab status`: how far the latest build is, and what looks unhealthy so far."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from gvflab.analysis import health
@@ -11,41 +12,58 @@ from gvflab.layout import OVERVIEW, RESULTS, RUNNING, job_file, order_file
 from gvflab.results.estimates import Estimates, duration
 from gvflab.results.record import Record
 from gvflab.store.lock import is_held
+from gvflab.store.publishing import files_on_show, outdated
+
+ERROR = re.compile(r"^\S+ \S+ ERROR (.*)$", re.MULTILINE)
 
 
 class Status:
     def __init__(self) -> None:
         if not OVERVIEW.exists():
             raise UserError(f"{RESULTS.resolve()} has no build to show. Start one with snakemake.")
-        self.overview, self.running = json.loads(OVERVIEW.read_bytes()), is_held(RUNNING)
+        self.overview = json.loads(OVERVIEW.read_bytes())
+        self.running = is_held(RUNNING)
         self.record = Record.read()
-        self.left = [id for id in self.overview["jobs"] if not job_file(id, "done").exists()]
-        self.logs = {
-            id: log.read_text() for id in self.left if (log := job_file(id, "log")).exists()
+        paths = {id: job_file(id, "log") for id in self.overview["jobs"]}
+        self.logs = {id: path.read_text() for id, path in paths.items() if path.exists()}
+        self.errors = {
+            id: found[1] for id, log in self.logs.items() if (found := ERROR.search(log))
         }
+        self.left = [id for id in paths if id in self.errors or not job_file(id, "done").exists()]
 
     def lines(self) -> Iterator[str]:
         started = datetime.fromtimestamp(self.overview["started"])
-        state = "is running" if self.running else "has stopped" if self.left else "has finished"
-        yield f"The build of {started:%Y-%m-%d %H:%M} {state}."
-        jobs, left = (
-            Counter(id.partition("/")[0] for id in x) for x in (self.overview["jobs"], self.left)
-        )
-        yield from [f"  {'stage':<16}{'done':>7}{'left':>7}"] * bool(jobs)
-        yield from (
-            f"  {stage:<16}{n - left[stage]:>7}{left[stage]:>7}" for stage, n in jobs.items()
-        )
+        yield f"The build of {started:%Y-%m-%d %H:%M} {self._state()}."
+        if self.overview["jobs"]:
+            yield f"  {'stage':<16}{'done':>7}{'left':>7}"
+        left = _by_stage(self.left)
+        for stage, count in _by_stage(self.overview["jobs"]).items():
+            yield f"  {stage:<16}{count - left[stage]:>7}{left[stage]:>7}"
         if self.left:
             yield f"About {self._time_left()} left, at {self.overview['slots']} jobs at a time."
-        for id, log in self.logs.items():
-            if " ERROR " in log:
-                yield f"Failed: {id}. See {job_file(id, 'log')}"
+        for id in filter(self.logs.__contains__, self.left):
+            last_line = self.logs[id].rpartition(" INFO ")[2].strip()
+            if id in self.errors:
+                yield f"Failed: {id}: {self.errors[id].rstrip('.')}. See {job_file(id, 'log')}"
             elif self.running:
-                yield f"Running: {id}: {log.rpartition(' INFO ')[2].strip()}"
+                yield f"Running: {id}: {last_line}"
+            else:
+                yield f"Interrupted: {id}: {last_line}"
+        for path in outdated(files_on_show()):
+            yield f"Outdated: {path} is not the latest build's."
         yield from self._health()
 
+    def _state(self) -> str:
+        if self.running:
+            return "is running"
+        # An earlier version of gvflab recorded only the jobs.
+        if self.overview.get("finished", not self.left):
+            return "has finished"
+        return "has stopped without building all of its targets"
+
     def _time_left(self) -> str:
-        estimates, seconds = Estimates(self.record.store.readable()), []
+        estimates = Estimates(self.record.store.readable())
+        seconds = []
         for id in self.left:
             job = json.loads(order_file(id).read_bytes())
             whole, _ = estimates.seconds(job["order"], job["longest_seconds"])
@@ -53,19 +71,15 @@ class Status:
         return duration(max(sum(seconds) / self.overview["slots"], *seconds))
 
     def _health(self) -> Iterator[str]:
-        finished, record = (
-            {*self.overview["sound"], *self.overview["jobs"]} - set(self.left),
-            self.record,
-        )
+        record = self.record
+        finished = {*self.overview["sound"], *self.overview["jobs"]} - set(self.left)
         runs = {
             name: [id for id in stages["run"] if id in finished]
             for name, stages in record.curves.items()
         }
         record.curves = {name: {"run": ids} for name, ids in runs.items() if ids}
-        results, manifests = (
-            record.results(["curves"]),
-            list(record.store.readable(sorted(finished))),
-        )
+        results = record.results(["curves"])
+        manifests = list(record.store.readable(sorted(finished)))
         checks = list(health.checks(results))
         yield from (f"Unhealthy on {c.environment}: {c.finding}." for c in checks if not c.passed)
         for name in record.config["tasks"]:
@@ -74,6 +88,11 @@ class Status:
             )
             yield from (f"A note on {name}: {fault}" for fault in health.faults(own))
         if results.curves:
-            yield health.summary(results, checks) + " That is from the runs so far." * bool(
-                self.left
-            )
+            summary = health.summary(results, checks)
+            if self.left:
+                summary += " That is from the runs so far."
+            yield summary
+
+
+def _by_stage(ids: Iterable[str]) -> Counter[str]:
+    return Counter(id.partition("/")[0] for id in ids)

@@ -34,22 +34,23 @@ class Why:
         stages: dict[str, list[Recipe]] = defaultdict(list)
         for id in self.survey.pending:
             stages[id.partition("/")[0]].append(self.survey.recipes[id])
-        total, measured = 0.0, 0
+        total = 0.0
+        measured = 0
         for stage, recipes in stages.items():
             estimates = [
                 self.estimates.seconds(r.order(), costs.longest_seconds(r)) for r in recipes
             ]
             seconds = sum(estimate for estimate, _ in estimates)
-            total, measured = total + seconds, measured + sum(known for _, known in estimates)
+            total += seconds
+            measured += sum(known for _, known in estimates)
             yield f"{stage}: {len(recipes)} to run, about {duration(seconds)}"
             causes = [(self.cause(recipe), recipe.name) for recipe in recipes]
             for cause, count in Counter(cause for cause, _ in causes).items():
                 example = next(name for why, name in causes if why == cause)
-                yield (
-                    f"  {count} (such as {example}): {cause}"
-                    if count > 1
-                    else f"  {example}: {cause}"
-                )
+                if count > 1:
+                    yield f"  {count} (such as {example}): {cause}"
+                else:
+                    yield f"  {example}: {cause}"
         jobs = len(self.survey.pending)
         yield (
             f"{jobs} jobs, about {duration(total)} on one core: {measured} estimated from earlier "

@@ -12,14 +12,25 @@ from pathlib import Path
 from typing import Any
 
 from gvflab.config.study import Config
-from gvflab.layout import JOBS, LATEST, OVERVIEW, RUNNING, STORE, job_file, order_file
+from gvflab.errors import UserError
+from gvflab.layout import (
+    LATEST,
+    OVERVIEW,
+    PUBLISHING,
+    RUNNING,
+    STORE,
+    id_of_stamp,
+    job_file,
+    order_file,
+    stamps,
+)
 from gvflab.plan import costs
 from gvflab.plan.outputs import Plan
 from gvflab.store import configs, files, lock, provenance
 from gvflab.store.artifacts import Store, sealed
 from gvflab.store.freshness import StalenessCheck
 from gvflab.store.manifest import Manifest, key_of
-from gvflab.store.publishing import is_published
+from gvflab.store.publishing import files_on_show, is_published
 from gvflab.store.recipe import Recipe
 
 
@@ -32,57 +43,79 @@ class StartedBuild:
     """What a cluster node knows: the orders that the build wrote when it started."""
 
     def job(self, artifact: str) -> Mapping[str, Any]:
-        """Its `needs` by role, and its resources. A job without an order is not one to run."""
+        """The ids that an artifact's job `needs`, by role, and its `resources`."""
         path = order_file(artifact)
-        return json.loads(path.read_bytes()) if path.exists() else {"needs": {}, "resources": {}}
+        if not path.exists():  # The job is not one to run.
+            return {"needs": {}, "resources": {}}
+        return dict(json.loads(path.read_bytes()))
 
     def resources(self, artifact: str) -> Mapping[str, int]:
         return dict(self.job(artifact)["resources"])
 
-    def is_pending(self, id: str) -> bool:
+    def makes(self, path: str) -> bool:
+        """Whether the config has a table or figure of this name. A node makes none."""
         return False
+
+    def ask_for(self, target: str) -> list[str]:
+        """The ids of the artifacts behind `train` or a fixed name. A node has no plan to ask."""
+        return []
 
 
 class Build(StartedBuild):
-    def __init__(self, config: Config) -> None:
-        self.plan, self.survey = Plan(config), StalenessCheck(Store(STORE))
+    def __init__(self, config: Config, bases: Sequence[Path] = ()) -> None:
+        """`bases` are the config files that the Snakefile names."""
+        self.plan = Plan(config)
+        self.survey = StalenessCheck(Store(STORE))
+        self._bases = bases
+        self._targets: set[str] = set()
+        """The fixed names and the stamps that Snakemake has asked for."""
         self._jobs: dict[str, dict[str, Any]] = {}
-        # Before Snakemake looks, since it lists each folder only once.
+        self._ordered: set[str] = set()
+        self._overview: dict[str, Any] = {}
+        # Put missing stamps back before Snakemake looks, since it lists each folder only once.
         for id in self.survey.store.ids():
             if not job_file(id, "done").exists() and id in self.survey.store:
                 files.write(job_file(id, "done"), b"")
 
+    def makes(self, path: str) -> bool:
+        return path in self.plan.outputs
+
+    def ask_for(self, target: str) -> list[str]:
+        ids = self.want(self.plan.needs(target))
+        if target == "train":
+            self._targets.update(stamps(ids))
+        else:
+            self._targets.add(target)
+        return ids
+
     def want(self, recipes: Iterable[Recipe]) -> list[str]:
-        """Check them and their ancestors against the store, and give their ids."""
+        """Check the recipes and their ancestors against the store, and give their ids."""
         ids = []
         for recipe in recipes:
             self.survey.needs_job(recipe)
             ids.append(recipe.id)
         return ids
 
-    def is_pending(self, id: str) -> bool:
-        return id in self.survey.pending
-
-    def is_published(self, path: str) -> bool:
-        """Whether the file is a true copy of what this config asks for."""
-        recipe = self.plan.output(path)
-        sound = not self.survey.needs_job(recipe)
-        return sound and is_published(Path(path), self.survey.store.open(recipe.id))
+    def must_make(self, output: str) -> bool:
+        """Whether a stamp's artifact or a fixed name was out of date when the build began."""
+        return self._fault(output, self.survey) is not None
 
     def job(self, artifact: str) -> Mapping[str, Any]:
         if artifact not in self._jobs:
-            recipe = self.plan.recipes.made[key_of(artifact)]
+            recipe = self._recipe(artifact)
             needs = {role: self.want(some) for role, some in recipe.inputs.items()}
             if recipe.stage in costs.PLAYING_STAGES:
-                # A trial that is out of date must not set off a job whose artifact is sound.
-                trials, due = self.want(self.plan.trials), self.is_pending(recipe.id)
-                needs["trial"] = [id for id in trials if due or not self.is_pending(id)]
+                needs["trial"] = self.want(self.plan.trials)
+                if not self.survey.needs_job(recipe):
+                    # Snakemake looks no further below a job that runs, and passes the rerun down.
+                    # That would stop at this sound job, and miss those below it.
+                    needs["trial"] = [id for id in needs["trial"] if id not in self.survey.pending]
             self._jobs[artifact] = {"needs": needs, "resources": costs.resources(recipe)}
         return self._jobs[artifact]
 
     def resources(self, artifact: str) -> Mapping[str, int]:
         """Snakemake asks again when the job is ready, by when its environment has been tried."""
-        recipe = self.plan.recipes.made[key_of(artifact)]
+        recipe = self._recipe(artifact)
         return costs.resources(recipe, self._trial_of(recipe))
 
     def _trial_of(self, recipe: Recipe) -> Manifest | None:
@@ -97,51 +130,104 @@ class Build(StartedBuild):
     def lock(self) -> None:
         self._lock = lock.lock_results()
 
-    def start(self, artifacts: Sequence[str], slots: int) -> None:
-        """Record the build, and order the jobs of these artifacts. `slots` can run at once."""
-        self._record()
-        recipes = [self.plan.recipes.made[key_of(artifact)] for artifact in artifacts]
+    def start(self, slots: int) -> None:
+        """Make this the latest build. `slots` is how many jobs can run at once."""
+        self._running = lock.hold(RUNNING)
+        self._overview = {"started": time.time(), "slots": slots, "finished": False}
+        self._write_overview()
+        configs.save_bases(self._bases)
+        # A page names its config after the settings that it depends on, but each file is whole.
+        pages = self.plan.pages.values()
+        for path in {configs.path_of(self.plan.settings_of(page)) for page in pages}:
+            configs.save(path, self.plan.resolved)
+
+    def order(self, outputs: Sequence[str]) -> None:
+        """Tell the jobs of these stamps and fixed names what to make."""
+        ids = {id for id in map(id_of_stamp, outputs) if id} - self._ordered
+        recipes = [recipe for id, recipe in self.survey.recipes.items() if id in ids]
         software = provenance.software() if recipes else {}
-        if slow := [recipe for recipe in recipes if _modules_on_torch(recipe)]:
-            files_named = ", ".join(
-                sorted({path for each in slow for path in _modules_on_torch(each)})
-            )
-            print(
-                f"{len(slow)} jobs run on the torch back end, because of {files_named}. That is "
-                "some 20 times slower than the compiled one.",
-                file=sys.stderr,
-            )
-        for recipe, artifact in zip(recipes, artifacts, strict=True):
-            if (reason := self.survey.pending.get(recipe.id, "")).startswith("is damaged"):
-                print(f"{recipe.id} {reason}. It will be made again.", file=sys.stderr)
-            job = {"store": str(STORE), "order": recipe.order(), "software": software}
-            longest = {"longest_seconds": costs.longest_seconds(recipe, self._trial_of(recipe))}
-            files.write(
-                order_file(artifact), json.dumps({**job, **longest, **self.job(artifact)}).encode()
-            )
-        # Snakemake rejects an output that is older than an input, as after a skewed clock.
-        needed = {
-            id for each in artifacts for ids in self.job(each)["needs"].values() for id in ids
-        }
-        for id in needed - self.survey.pending.keys():
-            job_file(id, "done").touch()
+        self._warn(recipes)
+        inputs = {self.plan.output(path).id for path in filter(self.makes, outputs)}
         for recipe in recipes:
+            job = self.job(recipe.id.partition("/")[2])
+            inputs |= {id for some in job["needs"].values() for id in some}
+            order = {
+                "store": str(STORE),
+                "order": recipe.order(),
+                "software": software,
+                "longest_seconds": costs.longest_seconds(recipe, self._trial_of(recipe)),
+                **job,
+            }
+            files.write(order_file(recipe.id), json.dumps(order).encode())
             for suffix in "done", "log":
                 job_file(recipe.id, suffix).unlink(missing_ok=True)
-        JOBS.mkdir(exist_ok=True)
-        self._running = lock.hold(RUNNING)
-        ordered = {recipe.id for recipe in recipes}
-        jobs = [id for id in self.survey.recipes if id in ordered]
-        sound = [id for id in self.survey.recipes if id not in ordered and not self.is_pending(id)]
-        files.write_json(
-            OVERVIEW, {"started": time.time(), "slots": slots, "jobs": jobs, "sound": sound}
-        )
+        # Snakemake rejects an output that is older than an input, as after a skewed clock.
+        for id in inputs - self.survey.pending.keys():
+            job_file(id, "done").touch()
+        self._ordered |= ids
+        self._record()
+        self._write_overview()
+
+    def finish(self, outputs: Iterable[str]) -> None:
+        """Read the store afresh, and raise unless these stamps and fixed names are as planned.
+
+        They are the outputs of all the jobs that the build reached, whether they ran or not.
+        With --until or --omit-from, they leave some targets out.
+        """
+        survey = StalenessCheck(Store(STORE))
+        with lock.hold(PUBLISHING):  # An earlier build's job may be left over, and still writing.
+            faults = {output: self._fault(output, survey) for output in sorted(outputs)}
+            if unbuilt := [output for output, fault in faults.items() if fault]:
+                # The first pending artifact is the cause, since inputs are checked first.
+                name, fault = next(iter(survey.pending.items()), (unbuilt[0], faults[unbuilt[0]]))
+                raise UserError(
+                    f"The build has not made what was asked for: {name} {fault}. "
+                    "Run the same command again."
+                )
+            beyond = self._targets - faults.keys()
+            self._overview["finished"] = not any(self._fault(each, survey) for each in beyond)
+        self._write_overview()
+
+    def _recipe(self, artifact: str) -> Recipe:
+        return self.plan.recipes.made[key_of(artifact)]
+
+    def _recipe_of(self, output: str) -> Recipe:
+        """The recipe behind a stamp or a fixed name."""
+        id = id_of_stamp(output)
+        return self._recipe(id) if id else self.plan.output(output)
+
+    def _fault(self, output: str, survey: StalenessCheck) -> str | None:
+        """Why a stamp's artifact or a fixed name is not as planned, or None if it is."""
+        recipe = self._recipe_of(output)
+        if survey.needs_job(recipe):
+            return survey.pending[recipe.id]
+        if id_of_stamp(output) or is_published(Path(output), survey.store.open(recipe.id)):
+            return None
+        return f"is not a copy of {recipe.id}"
+
+    def _warn(self, recipes: Sequence[Recipe]) -> None:
+        if slow := [recipe for recipe in recipes if _modules_on_torch(recipe)]:
+            paths = sorted({path for recipe in slow for path in _modules_on_torch(recipe)})
+            print(
+                f"{len(slow)} jobs run on the torch back end, because of {', '.join(paths)}. That "
+                "is some 20 times slower than the compiled one.",
+                file=sys.stderr,
+            )
+        for recipe in recipes:
+            reason = self.survey.pending[recipe.id]
+            if reason.startswith("is damaged"):
+                print(f"{recipe.id} {reason}. It will be made again.", file=sys.stderr)
 
     def _record(self) -> None:
-        """A page names its config after the settings that it depends on, but each file is whole."""
-        plan, whole = self.plan, configs.path_of(self.plan.resolved)
-        record = sealed(plan.record())
-        for path in {configs.path_of(plan.settings_of(page)) for page in plan.pages.values()}:
-            configs.save(path, plan.resolved)
-        files.write(configs.record_of(whole), json.dumps(record).encode())
-        files.write(LATEST, bytes(whole))
+        """Save the artifacts behind the config's curves, and behind each file that is on show."""
+        paths = sorted(filter(self.makes, self._targets.union(map(str, files_on_show()))))
+        outputs = {path: self.plan.output(path).id for path in paths}
+        record = sealed({**self.plan.record(), "outputs": outputs})
+        config = configs.path_of(self.plan.resolved)
+        files.write(configs.record_of(config), json.dumps(record).encode())
+        files.write(LATEST, bytes(config))
+
+    def _write_overview(self) -> None:
+        jobs = [id for id in self.survey.recipes if id in self._ordered]
+        sound = [id for id in self.survey.recipes if id not in self.survey.pending]
+        files.write_json(OVERVIEW, {**self._overview, "jobs": jobs, "sound": sound})

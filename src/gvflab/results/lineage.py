@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from gvflab.layout import RESULTS, STORE
 from gvflab.store import configs, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_checked, read_sealed
 from gvflab.store.manifest import Manifest, key_of, links
-from gvflab.store.publishing import receipt_path
+from gvflab.store.publishing import outdated, receipt_path
 
 
 @dataclass
@@ -26,11 +27,15 @@ class Lineage:
     """The data inside the figure, if it is sound. None for a table."""
     id: str | None = None
     snapshot: snapshots.Snapshot | None = None
+    update: str | None = None
+    """If the file is not the latest build's, the command that builds it from that one's config."""
 
     def curves(self, wanted: str | None) -> dict[str, list[str]]:
         """Each curve's artifacts. `wanted` is the start of a name, such as ``acrobot/greedy``."""
         if self.page is None:
-            return {self.path.name: [key_of(self.id)]} if self.id and not self.problems else {}
+            if self.id and not self.problems:
+                return {self.path.name: [key_of(self.id)]}
+            return {}
         every = {name: keys for chart in self.page["curves"] for name, keys in chart.items()}
         start = normalise_name(wanted).strip("/") + "/" if wanted else ""
         found = {
@@ -69,7 +74,11 @@ def trace(figure: Path) -> Lineage:
 def _of_store(path: Path, receipt: Mapping[str, Any]) -> Lineage:
     origin = Lineage(path, configs.command(path, receipt["config"]), id=receipt["id"])
     store = Store(STORE)
-    queue, seen = [receipt["id"]], {receipt["id"]}
+    with suppress(DamageError):  # The latest build's record is no part of this file's lineage.
+        if outdated([path]):
+            origin.update = configs.command(path, str(configs.latest()))
+    queue = [receipt["id"]]
+    seen = set(queue)
     for id in queue:
         try:
             artifact = store.open(id)
@@ -108,5 +117,6 @@ def _of_snapshot(path: Path, receipt: Mapping[str, Any]) -> Lineage:
             checksum = read_sealed(receipt_path(page))["checksum"]
             origin.page = payload(read_checked(page, checksum).decode())
         except DamageError as damage:
-            origin.problems += [damage.problem] * (page != path)
+            if page != path:  # The caller checks the file itself.
+                origin.problems.append(damage.problem)
     return origin

@@ -1,20 +1,33 @@
 """Saved configs: each is whole, vouches for itself, and has the record of its latest build."""
 
+import os
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from gvflab.json_values import packed, unpacked
-from gvflab.layout import CONFIGS, LATEST
+from gvflab.layout import BASES, CONFIGS, LATEST
 from gvflab.store import files
-from gvflab.store.artifacts import DamageError
+from gvflab.store.artifacts import DamageError, read_sealed, sealed
 
 HEADER = b"# Saved by gvflab. To change it, copy it out of this folder. Checksum: "
 TABLES = ("options", "labels", "sweep", "arguments")
 """Format 1 saved these as null where they were empty."""
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes the texts that plain YAML reads as text, but a config's reader does not."""
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        ambiguous = re.match(r"[-+.\d]|None$", text)  # Such as 09 and 1e-3.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "'" if ambiguous else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def path_of(settings: Mapping[str, Any]) -> Path:
@@ -26,18 +39,20 @@ def record_of(path: Path) -> Path:
 
 
 def command(target: Path | str, config: Path | str) -> str:
-    """It names a saved config, so that it still holds after `config.yaml` has changed."""
+    """The command that builds a target from a saved config, whatever `config.yaml` says by then."""
     return shlex.join(["snakemake", str(target), "-j", "8", "--configfile", str(config)])
 
 
 def is_saved(path: Path) -> bool:
-    return (
-        path.absolute().parts[-3:-1] == CONFIGS.parts or path.resolve().parent == CONFIGS.resolve()
-    )
+    """Whether the file is among the saved configs of this study, or of another."""
+    if path.absolute().parts[-3:-1] == CONFIGS.parts:
+        return True
+    return path.resolve().parent == CONFIGS.resolve()
 
 
 def as_yaml(config: Mapping[str, Any]) -> bytes:
-    return yaml.safe_dump(unpacked(config), sort_keys=False, default_flow_style=None).encode()
+    text = yaml.dump(unpacked(config), Dumper=_Dumper, sort_keys=False, default_flow_style=None)
+    return text.encode()
 
 
 def save(path: Path, config: Mapping[str, Any]) -> None:
@@ -48,13 +63,14 @@ def save(path: Path, config: Mapping[str, Any]) -> None:
 def load(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise DamageError(path, "is missing")
-    first, _, text = (data := path.read_bytes()).partition(b"\n")
+    data = path.read_bytes()
+    first, _, text = data.partition(b"\n")
     if first == HEADER + files.checksum(text).encode():
         return dict(packed(yaml.safe_load(text)))
     try:  # Format 1 has no header, but is named after its content.
         config = _with_tables(yaml.safe_load(data))
         if path_of(config).name == path.name:
-            return {"stream": None, **config}  # It had none.
+            return {"stream": None, **config}  # Format 1 had no `stream`.
     except (yaml.YAMLError, TypeError):
         pass
     raise DamageError(path, "was changed or cut short")
@@ -73,7 +89,7 @@ def _with_tables(value: Any, within: str = "") -> Any:
 
 def latest() -> Path | None:
     """The config of the latest build, if there has been one."""
-    if not any(CONFIGS.glob("*.*")):
+    if not any(path != BASES for path in CONFIGS.glob("*.*")):
         return None
     if not LATEST.is_file():
         raise DamageError(LATEST, "is missing")
@@ -81,3 +97,15 @@ def latest() -> Path | None:
     if path.parent != CONFIGS or path.suffix != ".yaml":
         raise DamageError(LATEST, "was changed or cut short")
     return path
+
+
+def save_bases(paths: Iterable[Path]) -> None:
+    """Record the config files that a build's Snakefile read, as seen from the build's folder."""
+    files.write_json(BASES, sealed({"files": [os.path.relpath(path) for path in paths]}))
+
+
+def bases() -> list[Path] | None:
+    """The config files that the latest build's Snakefile read, if it recorded them."""
+    if not BASES.exists():
+        return None
+    return [Path(path) for path in read_sealed(BASES)["files"]]

@@ -27,6 +27,7 @@ class StalenessCheck:
 
 
 def fault(store: Store, id: str, waiting: bool = False) -> str | None:
+    """Why an artifact needs a job, or None. `waiting` says that one of its inputs needs one."""
     if id not in store:
         return NEW
     try:

@@ -24,26 +24,27 @@ FORCED = {
 
 
 def software() -> dict[str, Any]:
-    """The same for all jobs of a build, so it is looked up once."""
+    """The versions and commits that are installed. A build looks them up once, for all its jobs."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
     return {"versions": versions, **_own_commit(), "study": _commit(Path.cwd())}
 
 
 def own_libraries() -> set[str]:
     """The top-level modules of gvflab's requirements, and of theirs."""
-    modules, seen = {"gvflab", "_distutils_hack"}, {"gvflab"}
-    for name in (queue := ["gvflab"]):
+    modules = {"gvflab", "_distutils_hack"}
+    queue = ["gvflab"]
+    for name in queue:
         with suppress(PackageNotFoundError):
             found = distribution(name)
             modules |= set(re.findall(r"^\w+", found.read_text("RECORD") or "", re.MULTILINE))
             wanted = (each for each in found.requires or () if "extra ==" not in each)
-            queue += (new := {re.split(r"[^\w.-]", each)[0].lower() for each in wanted} - seen)
-            seen |= new
+            names = {re.split(r"[^\w.-]", each)[0].lower() for each in wanted}
+            queue += names.difference(queue)
     return modules
 
 
 def of_job(installed: dict[str, Any]) -> dict[str, Any]:
-    """Of the `software`, what this process has used; and the hardware, as that saw it."""
+    """The installed software that this process has used, and the hardware that it ran on."""
     used = {"python", "snakemake", *sys.modules}
     versions = {name: each for name, each in installed["versions"].items() if name in used}
     forced = (name for library in FORCED if library in used for name in FORCED[library])
@@ -54,7 +55,7 @@ def of_job(installed: dict[str, Any]) -> dict[str, Any]:
 
 
 def cpu() -> str:
-    """The model, and the widest vector instructions: both decide how sums are rounded."""
+    """The CPU's model and its widest vector instructions. Both decide how sums are rounded."""
     if platform.system() == "Darwin":
         return _output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
     text = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
