@@ -119,6 +119,7 @@ class Learner(ABC):
             (len(gvfs.discounts), gvfs.signals),
             gvfs.actions,
             identify,
+            problem.n_step,
         )
         self.heads: list[Head] = []
         if problem.control:

@@ -18,7 +18,10 @@ TINY = 1e-34
 
 
 def optimiser_of(learning: Learning, step_size: float, parameters: list[Tensor]) -> Optimiser:
-    """It works on one flat vector of changes, since a small tensor costs as much as a large one."""
+    """The optimiser of some parameters.
+
+    It works on one flat vector of changes, since a small tensor costs as much as a large one.
+    """
     sizes = [each.numel() for each in parameters]
     change, means, squares = parameters[0].new_zeros(3, sum(sizes))
     parts = [part.view_as(each) for part, each in zip(change.split(sizes), parameters, strict=True)]

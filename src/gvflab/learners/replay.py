@@ -7,6 +7,7 @@ import numpy as np
 
 from gvflab.arrays import Array, Observation, padded_zeros
 from gvflab.errors import UserError
+from gvflab.learners.frames import Frames
 
 MAX_BYTES = 32e9
 
@@ -23,7 +24,8 @@ def check_size(capacity: int, values: int) -> None:
 class Replay:
     """The latest transitions, with their two states as indices.
 
-    With `identify`, those are its ids. Without, each transition has two rows of `observations`.
+    With `identify`, those are its ids. Without, they are rows of `observations`: a transition has
+    two of its own if they are vectors, and shares them with its neighbours if they are images.
     """
 
     def __init__(
@@ -33,16 +35,23 @@ class Replay:
         gvfs: tuple[int, int],
         actions: int,
         identify: Callable[[Observation], int] | None,
+        n_step: int,
     ) -> None:
         """`gvfs` counts the discounts and the signals, and `actions` the probabilities."""
-        rows = 0 if identify else 2
-        check_size(capacity, prod(gvfs) + rows * prod(shape))
+        check_size(capacity, prod(gvfs) + (0 if identify else 2 * prod(shape)))
         self.capacity = capacity
         self.added = 0
+        self.state = np.zeros(capacity, np.int64)
+        self.next_state = np.zeros(capacity, np.int64)
         self._identify = identify
-        self.observations = padded_zeros((rows * capacity + 1, *shape))
-        self.state = rows * np.arange(capacity)
-        self.next_state = self.state + rows // 2
+        self.frames = None
+        self.holds_vectors = not identify and len(shape) == 1
+        if self.holds_vectors:
+            self._vectors = padded_zeros((2 * capacity + 1, *shape))
+            self.state[:] = 2 * np.arange(capacity)
+            self.next_state[:] = self.state + 1
+        elif not identify:
+            self.frames = Frames(capacity, shape, n_step)
         self.action = np.zeros(capacity, np.int64)
         self.reward = padded_zeros((capacity,))
         self.terminal = np.zeros(capacity, np.int64)
@@ -51,6 +60,11 @@ class Replay:
         self.cumulants = padded_zeros((capacity, *gvfs))
         self.probabilities = padded_zeros((capacity, actions))
         """The probabilities that the GVFs' target policy gives the actions in the next state."""
+
+    @property
+    def observations(self) -> Array:
+        """What the indices point into, unless they are ids. Binary images are booleans."""
+        return self.frames.rows if self.frames else self._vectors
 
     def add(
         self,
@@ -69,9 +83,11 @@ class Replay:
         if self._identify:
             self.state[slot] = self._identify(observation)
             self.next_state[slot] = self._identify(next_observation)
+        elif self.frames:
+            self.state[slot], self.next_state[slot] = self.frames.add(observation, next_observation)
         else:
-            self.observations[2 * slot] = observation
-            self.observations[2 * slot + 1] = next_observation
+            self._vectors[2 * slot] = observation
+            self._vectors[2 * slot + 1] = next_observation
         self.action[slot] = action
         self.reward[slot] = reward
         self.terminal[slot] = int(terminal)
@@ -86,7 +102,9 @@ class Replay:
         """An index for an observation that is not stored. It holds until the next call."""
         if self._identify:
             return self._identify(observation)
-        self.observations[-1] = observation
+        if self.frames:
+            return self.frames.locate(observation)
+        self._vectors[-1] = observation
         return 2 * self.capacity
 
     def draw(self, batches: Array, added: Array, rng: np.random.Generator) -> None:

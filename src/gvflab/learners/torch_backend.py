@@ -41,7 +41,7 @@ class TorchLearner(Learner):
         self.device = next(network.parameters()).device
         self.discounts = [self._tensor(head.spec.discount_of_each) for head in self.heads]
         self._td_loss = rules.LOSSES[problem.learning.loss]
-        self._observations = self.replay.observations if problem.frames is None else problem.frames
+        self._table = problem.frames
         self._parameters = [list(each.parameters()) for each in (self.target, self.online)]
         self._has_buffers = bool(list(network.encoder.buffers()))
         self._summed_value = 0.0
@@ -115,22 +115,27 @@ class TorchLearner(Learner):
         return loss.reshape(())
 
     def _transitions(self, slots: Array) -> Transitions:
-        replay, observations = self.replay, self._observations
+        replay = self.replay
         return Transitions(
-            channels_first(self._tensor(observations[replay.state[slots]])),
+            self._observations(replay.state[slots]),
             self._tensor(replay.action[slots]),
             self._tensor(replay.reward[slots]),
-            channels_first(self._tensor(observations[replay.next_state[slots]])),
+            self._observations(replay.next_state[slots]),
             self._tensor(replay.terminal[slots] != 0),
         )
+
+    def _observations(self, indices: Array | list[int]) -> Tensor:
+        """The batch of observations that replay's indices stand for, with channels first."""
+        source = self.replay.observations if self._table is None else self._table
+        return channels_first(self._tensor(source[indices]).float())
 
     def values(self, observation: Observation, head: int = 0) -> Array:
         if not self.heads:
             raise UserError("A policy asked for the GVFs' values, but an objective has no GVFs.")
         self._set_training(False)
-        seen = self._tensor(self._observations[[self.replay.locate(observation)]])
+        seen = self._observations([self.replay.locate(observation)])
         with torch.no_grad():
-            q = self._q(self.online, self.online.encode(channels_first(seen)))
+            q = self._q(self.online, self.online.encode(seen))
         return q[head][0].cpu().numpy()
 
     def weights(self) -> Weights:

@@ -31,6 +31,9 @@ class CompiledLearner(Learner):
             )
             for _ in range(2)
         )
+        if self.replay.frames:
+            self.replay.frames.followers.append(self._online.read_from)
+            self.replay.frames.followers.append(self._target.read_from)
         self._depths = [n for n, layer in enumerate(self._online.shapes) if not layer.relu]
         self._values = [
             self._online.output(depth).reshape(head.spec.actions, -1)
@@ -54,6 +57,7 @@ class CompiledLearner(Learner):
             "extra_discount": self.replay.extra_discount,
             "double": learning.double_q,
             "huber": learning.loss == "huber",
+            "prefetches": self.replay.holds_vectors,
             "step_size": problem.step_size,
             "decay": decay,
             "epsilon": epsilon,
@@ -73,7 +77,8 @@ class CompiledLearner(Learner):
             return table, int
         # Patches that overlap would take more memory than the images, if they did not repeat.
         if layers[0].kernel and layers[0].kernel <= layers[0].stride:
-            self._patches, self._crowded = Patches(layers), problem.learning.replay_capacity
+            self._patches = Patches(layers)
+            self._crowded = problem.learning.replay_capacity
             self._ids = ArrayCache(self._patches.add)
             return self._patches, self._ids
         return None, None

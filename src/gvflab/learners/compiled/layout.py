@@ -31,6 +31,7 @@ LAYER = np.dtype(
         ("gathers", np.int64),  # If not, x is the y below, and dx the dy below.
         ("source", VIEW),  # What x is gathered from,
         ("starts", VIEW),  # and where.
+        ("binary", np.int64),  # The source holds booleans, and not float32.
     ]
 )
 NETWORK = np.dtype(
@@ -63,6 +64,7 @@ STATE = np.dtype(
         ("extra_discount", VIEW),
         ("double", np.int64),
         ("huber", np.int64),
+        ("prefetches", np.int64),  # Replay holds each transition's two vectors side by side.
         ("updates", np.int64),
         ("summed_value", np.float64),  # Of each batch's mean prediction by the first head.
         *((name, np.float64) for name in ("step_size", "decay", "epsilon", "momentum")),

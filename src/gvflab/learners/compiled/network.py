@@ -31,45 +31,60 @@ class Network:
         repeats: bool = False,
         resting: Array | None = None,
     ) -> None:
-        """It is given indices of `observations`. With `repeats`, a batch often has one twice."""
-        self.shapes, neck = architecture.layers(), len(up_to_neck(architecture)) - 1
+        """Its kernels take indices into `observations`.
+
+        With `repeats`, a batch often has an observation twice, and it is worked out only once.
+        """
+        self.shapes = architecture.layers()
         self._centring = {name: weights[name] for name in CENTRING if architecture.centred}
+        neck = len(up_to_neck(architecture)) - 1
         fields = [_allocate(layer, batch_size) for layer in self.shapes]
         for depth, (layer, own) in enumerate(zip(self.shapes, fields, strict=True)):
             _unpadded(layer, own)[...] = _to_matrix(layer, weights)
-            if depth:
+            if depth > 0:
                 self._connect(fields, depth, depth <= neck, batch_size)
         if resting is not None and not repeats:
-            fields[0]["resting"][0, : len(resting)] = fields[0]["offset"][0, : len(resting)] = (
-                resting
-            )
+            fields[0]["resting"][0, : len(resting)] = resting
+            fields[0]["offset"][0, : len(resting)] = resting
 
-        self.layers, shares = Records(LAYER, *fields), isinstance(observations, Patches)
+        self.layers = Records(LAYER, *fields)
         if isinstance(observations, Patches):
             self._patches = observations
             observations.followers.append(self._follow_patches)
             self._follow_patches()
             taps = np.zeros((1, 1), np.int64)
+            owners = fields[0]["nodes"]
         else:
-            self.layers.update(0, source=observations)
-            self.layers.update(neck, rows=np.zeros(len(observations) * repeats, np.int64))
+            self.read_from(observations)
+            if repeats:
+                self.layers.update(neck, rows=np.zeros(len(observations), np.int64))
             first = self.shapes[0]  # A tap is a whole line of a patch.
             taps = windows(first)[:, :: first.kernel or prod(first.input)] * first.input[-1]
+            owners = fields[neck]["nodes"]
         starts = np.zeros((len(fields[0]["nodes"]), taps.shape[1]), np.int64)
         self.layers.update(0, taps=taps, starts=starts)
-        self.record = Records(
-            NETWORK,
-            {"layers": self.layers.table, "neck": neck, "repeats": repeats, "shares": shares}
-            | {"owners": fields[0 if shares else neck]["nodes"]}
-            | {"places": np.zeros(batch_size, np.int64)},
-        )
+        record = {
+            "layers": self.layers.table,
+            "neck": neck,
+            "repeats": repeats,
+            "shares": isinstance(observations, Patches),
+            "owners": owners,
+            "places": np.zeros(batch_size, np.int64),
+        }
+        self.record = Records(NETWORK, record)
+
+    def read_from(self, observations: Array) -> None:
+        """Point the first layer at this array of observations."""
+        self.layers.update(0, source=observations, binary=observations.dtype == np.bool_)
 
     def _connect(self, fields: list[dict[str, Any]], depth: int, gathers: bool, batch: int) -> None:
+        """Have a layer gather its inputs from the layer below, or else share that one's arrays."""
         layer, own = self.shapes[depth], fields[depth]
         below = fields[layer.reads]
         if self._centring and layer.name == "head.layers.0":
-            shift, own["gain"] = (self._centring[name] for name in CENTRING)
-            own["gain"], gathers = float(own["gain"]), True
+            gathers = True
+            shift = self._centring["shift"]
+            own["gain"] = float(self._centring["scale"])
             own["resting"][0, : len(shift)] = -shift * own["gain"]
         if gathers:
             reads = windows(layer) + below["positions"] * np.arange(batch)[:, None, None]
@@ -80,8 +95,11 @@ class Network:
 
     def _follow_patches(self) -> None:
         for depth, table in enumerate(self._patches.tables):
-            read = {"taps" if depth else "source": table.rows}
-            self.layers.update(depth, rows=np.zeros(len(table.rows), np.int64), **read)
+            self.layers.update(depth, rows=np.zeros(len(table.rows), np.int64))
+            if depth == 0:
+                self.layers.update(depth, source=table.rows)
+            else:
+                self.layers.update(depth, taps=table.rows)
 
     def output(self, depth: int) -> Array:
         """Where `evaluate` leaves a layer's output."""
@@ -103,8 +121,10 @@ class Function:
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         observations = padded_zeros((1, *architecture.input))
-        self._network, self._input = Network(architecture, weights, observations), observations[0]
-        self._address, self._output = self._network.record.address, self._network.output(-1)
+        self._network = Network(architecture, weights, observations)
+        self._address = self._network.record.address
+        self._input = observations[0]
+        self._output = self._network.output(-1)
 
     def __call__(self, observation: Array) -> Array:
         self._input[...] = observation
@@ -128,9 +148,12 @@ def _to_matrix(layer: Layer, weights: Weights) -> Array:
 
 
 def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
-    """Zeros pad weights and outputs to whole vectors, and stay zero."""
-    fan_in, positions = prod(layer.weight_shape[1:]), prod(layer.output[:-1])
-    rows, inputs, outputs = batch_size * positions, *map(whole_vectors, (fan_in, layer.output[-1]))
+    """A layer's arrays. Zeros pad its weights and outputs to whole vectors, and stay zero."""
+    fan_in = prod(layer.weight_shape[1:])
+    positions = prod(layer.output[:-1])
+    rows = batch_size * positions
+    inputs = whole_vectors(fan_in)
+    outputs = whole_vectors(layer.output[-1])
     matrices = {
         **dict.fromkeys(("weights", "means", "squares"), (whole_vectors(fan_in + 1), outputs)),
         **dict.fromkeys(("resting", "offset"), (1, inputs)),

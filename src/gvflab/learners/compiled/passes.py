@@ -8,8 +8,8 @@ from numba import int64
 from gvflab.jit import cached, inline, inner
 from gvflab.learners.compiled import affine, layout, tiles, vector, views
 from gvflab.learners.compiled.layout import layers_of, network_at
-from gvflab.learners.compiled.vector import LANES, load, store, where_above, zeros
-from gvflab.learners.compiled.views import floats, integer_list, integers
+from gvflab.learners.compiled.vector import LANES, load, load_bytes, store, where_above, zeros
+from gvflab.learners.compiled.views import booleans, floats, integer_list, integers
 
 CALLEES = (__name__, *(each.__name__ for each in (affine, layout, tiles, vector, views)))
 
@@ -21,7 +21,8 @@ def _claim(nodes: Any, rows: Any, count: Any, node: int) -> tuple[Any, Any]:
     The two lists vouch for each other, so a count of 0 empties them. It has no branch, since
     none could be predicted.
     """
-    row, nodes[np.uint64(count)] = min(rows[np.uint64(node)], count), node
+    row = min(rows[np.uint64(node)], count)
+    nodes[np.uint64(count)] = node
     row = row if nodes[np.uint64(row)] == node else count
     rows[np.uint64(node)] = row
     return row, count + (row == count)
@@ -45,23 +46,24 @@ def _select(layer: Any, below: Any) -> None:
 def _present(network: Any, size: int) -> None:
     """Make a batch of the first `size` observations in `places`, and put their rows there."""
     layers, places = layers_of(network.layers), integer_list(network.places)
-    first, neck, count = layers[0], layers[network.neck], np.int64(0)
+    first, neck = layers[0], layers[network.neck]
+    count = np.int64(0)
     nodes, rows = integer_list(neck.nodes), integer_list(neck.rows)
     for b in range(size):
         if network.repeats:
             places[b], count = _claim(nodes, rows, count, places[b])
         else:
-            nodes[b], places[b], count = places[b], b, count + 1
+            nodes[b] = places[b]
+            places[b] = b
+            count += 1
     for layer in layers:
         layer.count = count * layer.positions
     if network.shares:
         for depth in range(network.neck, 0, -1):
             _select(layers[depth], layers[depth - 1])
-    taps, starts, owners = (
-        integers(first.taps),
-        integers(first.starts),
-        integer_list(network.owners),
-    )
+    taps = integers(first.taps)
+    starts = integers(first.starts)
+    owners = integer_list(network.owners)
     for n in range(first.count // len(taps)):
         start = owners[n] * first.source.columns
         for position in range(len(taps)):
@@ -76,14 +78,27 @@ def _gather(layer: Any) -> None:
     It copies whole vectors. What runs past a tap is overwritten by the next, or never read.
     """
     x, source, starts = floats(layer.x), floats(layer.source), integers(layer.starts)
-    gain, offset, one = layer.gain, floats(layer.offset), zeros(1, LANES)
+    gain, offset = layer.gain, floats(layer.offset)
+    zero = zeros(1, LANES)
     run = layer.fan_in // starts.shape[1]
     for row in range(layer.count):
         for tap in range(starts.shape[1]):
             start = starts[row, tap]
             for i in range(0, run, LANES):
-                gathered = gain * load(source, 0, start + i, one) - load(offset, 0, i, one)
+                gathered = gain * load(source, 0, start + i, zero) - load(offset, 0, i, zero)
                 store(x, row, tap * run + i, gathered)
+
+
+@inner
+def _gather_binary(layer: Any) -> None:
+    """`_gather` from binary images, which need no gain or offset."""
+    x, source, starts = floats(layer.x), booleans(layer.source), integers(layer.starts)
+    run = layer.fan_in // starts.shape[1]
+    for row in range(layer.count):
+        for tap in range(starts.shape[1]):
+            start = starts[row, tap]
+            for i in range(0, run, LANES):
+                store(x, row, tap * run + i, load_bytes(source, 0, start + i))
 
 
 @inner
@@ -93,22 +108,26 @@ def _scatter(layer: Any, below: Any) -> None:
     What runs past a tap lands in the padding below, where `y` is 0.
     """
     dx, dy, starts = floats(layer.dx), floats(below.dy), integers(layer.starts)
-    gain, y, one = layer.gain, floats(below.y), zeros(1, LANES)
+    gain = layer.gain
+    y = floats(below.y)
+    zero = zeros(1, LANES)
     run = layer.fan_in // starts.shape[1]
     tiles.clear(dy, below.count)
     for row in range(layer.count):
         for tap in range(starts.shape[1]):
             start = starts[row, tap]
             for i in range(0, run, LANES):
-                both = load(dy, 0, start + i, one) + gain * load(dx, row, tap * run + i, one)
-                store(dy, 0, start + i, where_above(load(y, 0, start + i, one), 0, both, 0))
+                both = load(dy, 0, start + i, zero) + gain * load(dx, row, tap * run + i, zero)
+                store(dy, 0, start + i, where_above(load(y, 0, start + i, zero), 0, both, 0))
 
 
 @inner
 def forward(network: Any, size: Any) -> None:
     _present(network, size)
     for layer in layers_of(network.layers):
-        if layer.gathers:
+        if layer.binary:
+            _gather_binary(layer)
+        elif layer.gathers:
             _gather(layer)
         affine.forward(layer)
 

@@ -27,14 +27,18 @@ class Nodes:
     """Distinct rows, numbered as they are first seen."""
 
     def __init__(self, width: int, dtype: type) -> None:
-        self.rows, self.ids = padded_zeros((64, width), dtype), dict[bytes, int]()
+        self.rows = padded_zeros((64, width), dtype)
+        self.ids: dict[bytes, int] = {}
 
     def add(self, rows: Array) -> Array:
-        ids, known = self.ids, len(self.ids)
+        """The id of each of these rows."""
+        ids = self.ids
+        known = len(ids)
         keys = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
         found = np.array([ids.setdefault(key, len(ids)) for key in keys])
         if len(ids) > len(self.rows):
-            self.rows, old = padded_zeros((2 * len(ids), rows.shape[1]), rows.dtype), self.rows
+            old = self.rows
+            self.rows = padded_zeros((2 * len(ids), rows.shape[1]), rows.dtype)
             self.rows[:known] = old[:known]
         if len(ids) > known:
             self.rows[found] = rows
@@ -64,11 +68,12 @@ class Patches:
         return int(below[0])
 
     def keep(self, images: Array) -> Array:
-        """Forget all but these, and give their new ids."""
+        """Forget all but these images, and give their new ids."""
         return self._keep(len(self.tables) - 1, images)
 
     def _keep(self, depth: int, nodes: Array) -> Array:
-        table, (kept, renumbered) = self.tables[depth], np.unique(nodes, return_inverse=True)
+        table = self.tables[depth]
+        kept, renumbered = np.unique(nodes, return_inverse=True)
         table.ids.clear()
         table.add(self._keep(depth - 1, table.rows[kept]) if depth else table.rows[kept])
         return renumbered

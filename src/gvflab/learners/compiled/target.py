@@ -14,12 +14,11 @@ CALLEES = tuple(module.__name__ for module in (layout, vector, views))
 
 @cached(*CALLEES, types=(int64, int64, float64))
 def move_target(target: int, online: int, share: float) -> None:
-    """In this form a share of 1 is an exact copy."""
-    one, moved, kept = zeros(1, LANES), np.float32(share), np.float32(1 - share)
+    """``w̄ ← (1 - share) w̄ + share w``, in which form a share of 1 is an exact copy."""
+    moved, kept = np.float32(share), np.float32(1 - share)
+    zero = zeros(1, LANES)
     for depth, layer in enumerate(layers_of(network_at(target).layers)):
-        old, new = (
-            floats(layer.weights),
-            floats(layers_of(network_at(online).layers)[depth].weights),
-        )
+        old = floats(layer.weights)
+        new = floats(layers_of(network_at(online).layers)[depth].weights)
         for i in range(0, (layer.fan_in + 1) * old.shape[1], LANES):
-            store(old, 0, i, kept * load(old, 0, i, one) + moved * load(new, 0, i, one))
+            store(old, 0, i, kept * load(old, 0, i, zero) + moved * load(new, 0, i, zero))

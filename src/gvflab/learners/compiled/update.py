@@ -113,7 +113,7 @@ def _rule(memory: Any) -> Any:
 
 @inner
 def _prefetch(observations: Any, batch: Any) -> None:
-    """A batch's observations are far away in memory. Each state's lies just before its next's."""
+    """Start to fetch a batch's vectors from memory. Each state lies just before the next one."""
     for slot in batch:
         for i in range(0, 2 * min(observations.shape[1], MOST_PREFETCHED), FLOATS_PER_LINE):
             prefetch(observations, 2 * slot, i)
@@ -145,6 +145,6 @@ def update(address: int, index: int) -> float:
             memory.summed_value += value
     passes.descend(online, _rule(memory))
 
-    if not online.repeats and index + 1 < len(batches):
+    if memory.prefetches and index + 1 < len(batches):
         _prefetch(floats(layers_of(online.layers)[0].source), batches[index + 1])
     return loss

@@ -208,6 +208,18 @@ def load(_: Any, matrix: Any, rows: Any, column: Any, like: Any) -> Any:
 
 
 @intrinsic
+def load_bytes(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """One vector of the bytes from ``matrix[row, column]`` on, as numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (start,) = _starts(context, builder, signature.args, values)
+        at = builder.bitcast(start, ir.VectorType(cgutils.int8_t, LANES).as_pointer())
+        return cgutils.pack_array(builder, [builder.uitofp(builder.load(at, align=1), _VECTOR)])
+
+    return Tile(1, 1)(matrix, row, column), emit
+
+
+@intrinsic
 def store(_: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for i, at in enumerate(_pointers(context, builder, signature.args, values, tile.vectors)):

@@ -13,16 +13,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 VIEW = np.dtype([("address", np.int64), ("rows", np.int64), ("columns", np.int64)])
+VIEWED_TYPES = (np.float32, np.int64, np.uint32, np.bool_)
 
 
 class Records:
     """A record for each mapping. An array becomes a view of it as a matrix, and is kept alive."""
 
     def __init__(self, dtype: np.dtype[Any], *contents: Mapping[str, Any]) -> None:
-        self.table, self.fields = (
-            np.zeros(len(contents), dtype),
-            [dict[str, Any]() for _ in contents],
-        )
+        self.table = np.zeros(len(contents), dtype)
+        self.fields: list[dict[str, Any]] = [{} for _ in contents]
         self.address = self.table.ctypes.data
         for index, fields in enumerate(contents):
             self.update(index, **fields)
@@ -32,7 +31,7 @@ class Records:
         for name, value in fields.items():
             if isinstance(value, np.ndarray):
                 assert value.flags.c_contiguous
-                assert value.dtype.names or value.dtype in (np.float32, np.int64, np.uint32)
+                assert value.dtype.names or value.dtype in VIEWED_TYPES
                 value = (value.ctypes.data, len(value), prod(value.shape[1:]))
             self.table[name][index] = value
 
@@ -73,5 +72,8 @@ def record_at(dtype: np.dtype[Any]) -> Any:
     return intrinsic(lambda _, address: (kind(address), emit))
 
 
-floats, integers, masks = (_accessor(t, 2) for t in (types.float32, types.int64, types.uint32))
+floats = _accessor(types.float32, 2)
+integers = _accessor(types.int64, 2)
+masks = _accessor(types.uint32, 2)
+booleans = _accessor(types.uint8, 2)
 integer_list = _accessor(types.int64, 1)
