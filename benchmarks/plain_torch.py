@@ -7,16 +7,7 @@ import numpy as np
 import stock
 import torch
 from torch import nn
-from workloads import (
-    BATCH,
-    CAPACITY,
-    EPSILON,
-    STEP_SIZE,
-    TARGET_PERIOD,
-    TARGET_SHARE,
-    Workload,
-    timer,
-)
+from workloads import BATCH, EPSILON, STEP_SIZE, Workload, timer
 
 JOINT_GVFS = 12
 
@@ -27,9 +18,11 @@ def sequential(layers):
         if layer.kernel:
             modules.append(nn.Conv2d(layer.input[-1], layer.output[-1], layer.kernel, layer.stride))
         else:
-            modules += [nn.Flatten()] * (len(layer.input) == 3)
+            if len(layer.input) == 3:
+                modules.append(nn.Flatten())
             modules.append(nn.Linear(layer.weight_shape[1], layer.output[-1]))
-        modules += [nn.ReLU()] * layer.relu
+        if layer.relu:
+            modules.append(nn.ReLU())
     return nn.Sequential(*modules)
 
 
@@ -59,16 +52,22 @@ def modules_of(work: Workload):
 
 
 def train(work: Workload):
-    env, rng, variant = stock.make(work), np.random.default_rng(0), work.variant
+    env = stock.make(work)
+    rng = np.random.default_rng(0)
+    variant = work.variant
+    capacity = work.learning.replay_capacity
+    target_period, target_share = work.learning.target_move
     online = modules_of(work)
     target = copy.deepcopy(online)
-    optimiser = (torch.optim.Adam if variant == "Adam" else torch.optim.RMSprop)(
-        online.parameters(), lr=STEP_SIZE
-    )
+    if variant == "Adam" or work.learning.optimiser == "adam":
+        optimiser = torch.optim.Adam(online.parameters(), lr=STEP_SIZE)
+    else:
+        optimiser = torch.optim.RMSprop(online.parameters(), lr=STEP_SIZE)
     discounts = torch.tensor(work.discounts).repeat_interleave(work.signals)
-    states, next_states = np.zeros((2, CAPACITY, *work.network.input), np.float32)
-    actions, continues = np.zeros(CAPACITY, np.int64), np.zeros((CAPACITY, 1), np.float32)
-    cumulants = np.zeros((CAPACITY, work.gvfs), np.float32)
+    states, next_states = np.zeros((2, capacity, *work.network.input), np.float32)
+    actions = np.zeros(capacity, np.int64)
+    continues = np.zeros((capacity, 1), np.float32)
+    cumulants = np.zeros((capacity, work.gvfs), np.float32)
 
     def encode(network, observations):
         x = torch.from_numpy(observations)
@@ -78,25 +77,27 @@ def train(work: Workload):
         return head(features).view(len(features), work.heads, -1)
 
     def sense(x):
-        return x[:2] if x.ndim == 1 else x[8:32, 8:32].reshape(6, 4, 6, 12).mean((1, 3)).ravel()
+        if x.ndim == 1:
+            return x[:2]
+        if work.environment == "door_key":
+            return x[8:32, 8:32].reshape(6, 4, 6, 12).mean((1, 3)).ravel()
+        return x.reshape(5, 2, 5, 2, -1).mean((1, 3)).ravel()
 
     def loss_of(b):
         features = encode(online, states[b])
         if variant == "own objective":  # The head serves as a decoder.
             return nn.functional.mse_loss(online.head(features), torch.from_numpy(states[b]))
-        taken, goes_on = (
-            (torch.arange(BATCH), torch.from_numpy(actions[b])),
-            torch.from_numpy(continues[b]),
-        )
+        taken = torch.arange(BATCH), torch.from_numpy(actions[b])
+        goes_on = torch.from_numpy(continues[b])
         with torch.no_grad():
             ahead = encode(target, next_states[b])
             if variant == "Double Q":
                 best = q(online.head, encode(online, next_states[b])).argmax(1, keepdim=True)
                 future = q(target.head, ahead).gather(1, best)[:, 0]
+            elif variant == "off-policy":
+                future = q(target.head, ahead).mean(1)
             else:
-                future = (torch.mean if variant == "off-policy" else torch.amax)(
-                    q(target.head, ahead), 1
-                )
+                future = q(target.head, ahead).amax(1)
             goal = torch.from_numpy(cumulants[b]) + discounts * goes_on * future
         loss = nn.functional.mse_loss(q(online.head, features)[taken], goal)
         if variant == "joint":
@@ -106,7 +107,9 @@ def train(work: Workload):
             loss = loss + nn.functional.mse_loss(q(online.gvfs, features)[taken], goal)
         return loss
 
-    state, episode, first = env.reset(seed=0)[0], 0, True
+    state, _ = env.reset(seed=0)
+    episode = updates = 0
+    first = True
     for step in count():
         if work.kind == "random" or rng.random() < EPSILON:
             action = int(rng.integers(work.actions))
@@ -115,24 +118,28 @@ def train(work: Workload):
                 values = q(online.head, encode(online, state[None]))
                 action = int(values[0, :, episode % work.gvfs].argmax())
         next_state, reward, terminal, truncated, _ = env.step(action)
-        i = step % CAPACITY
+        i = step % capacity
         if variant == "backward":
             states[i], next_states[i], continues[i] = next_state, state, not first
         else:
             states[i], next_states[i], continues[i] = state, next_state, not terminal
-        actions[i], first = action % work.heads, terminal or truncated
+        actions[i] = action % work.heads
         signal = np.tile(sense(next_state), len(work.discounts)) if work.pretraining else reward
-        cumulants[i], state = signal, next_state
-        if terminal or truncated:
-            state, episode = env.reset()[0], episode + 1
-        if step + 1 >= BATCH:
+        cumulants[i] = signal
+        state = next_state
+        first = terminal or truncated
+        if first:
+            state, _ = env.reset()
+            episode += 1
+        if step + 1 >= BATCH and step % work.learning.update_period == 0:
             optimiser.zero_grad()
-            loss_of(rng.integers(min(step + 1, CAPACITY), size=BATCH)).backward()
+            loss_of(rng.integers(min(step + 1, capacity), size=BATCH)).backward()
             optimiser.step()
-            if step % TARGET_PERIOD == 0 and variant != "own objective":
+            updates += 1
+            if updates % target_period == 0 and variant != "own objective":
                 with torch.no_grad():
                     for old, new in zip(target.parameters(), online.parameters(), strict=True):
-                        old.lerp_(new, TARGET_SHARE)
+                        old.lerp_(new, target_share)
         yield
 
 

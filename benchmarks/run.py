@@ -48,7 +48,8 @@ TITLES = {
 
 def workloads():
     for name, shape in ("mountain_car", (2,)), ("acrobot", (7,)), ("door_key", (40, 40, 3)):
-        task, grid = CONFIG.tasks[name], name == "door_key"
+        task = CONFIG.tasks[name]
+        grid = name == "door_key"
         encoder = Architecture(shape, tuple(task.convolutions), tuple(task.dense))
         actions, table = (6, tabulate(DoorKey())) if grid else (3, None)
         main = Workload(
@@ -62,7 +63,8 @@ def workloads():
 
 def sgemm_rate() -> float:
     """Floating-point operations a second, at best."""
-    matrix, seconds = np.ones((1024, 1024), np.float32), []
+    matrix = np.ones((1024, 1024), np.float32)
+    seconds = []
     for _ in range(10):
         started = process_time()
         matrix @ matrix
@@ -78,7 +80,10 @@ def dense_operations(work: Workload) -> int:
 
 def main(rounds: int = 3) -> None:
     peers = {name: import_module(own) for name, (needs, own) in PEERS.items() if find_spec(needs)}
-    rate, columns = sgemm_rate(), [*peers, *["gvflab, AVX2 only"] * (LANES == 16)]
+    rate = sgemm_rate()
+    columns = list(peers)
+    if LANES == 16:
+        columns.append("gvflab, AVX2 only")
     os.environ.update(AVX2)  # Too late for this process, but not for its worker.
     narrow = ProcessPoolExecutor(1, get_context("spawn"))
     print(f"{cpu()}; sgemm {rate / 1e9:.0f} GFLOP/s. Median µs a step over {rounds} rounds.\n")
@@ -90,7 +95,8 @@ def main(rounds: int = 3) -> None:
         times = []
         for seed in range(rounds):
             seconds = [timer and timer() for timer in (partial(ours.measure, work, seed), *timers)]
-            seconds += [narrow.submit(ours.measure, work, seed).result()] if LANES == 16 else []
+            if LANES == 16:
+                seconds.append(narrow.submit(ours.measure, work, seed).result())
             times.append([each and each * 1e6 for each in seconds])
         own, *others = (column[0] and median(column) for column in zip(*times, strict=True))
         cells = [f"{other:,.0f} ({other / own:.1f}×)" if other else "n/a" for other in others]

@@ -7,6 +7,7 @@ import torch
 from gymnasium.wrappers import TransformObservation
 from workloads import Workload
 
+from gvflab.environments.minatar_game import minatar_spec
 from gvflab.learners.modules import Network
 
 gym.register_envs(minigrid)
@@ -32,6 +33,9 @@ def make(work: Workload) -> gym.Env:
         env = gym.wrappers.RescaleObservation(env, np.float32(-1), np.float32(1))
     elif work.environment == "acrobot":
         env = AcrobotAngles(gym.make("Acrobot-v1", max_episode_steps=work.step_limit))
+    elif work.environment.startswith("MinAtar/"):
+        env = gym.make(minatar_spec(work.environment), max_episode_steps=work.step_limit)
+        env = gym.wrappers.DtypeObservation(env, np.float32)
     elif work.environment != "door_key":
         env = gym.make(work.environment)
     else:
@@ -46,7 +50,8 @@ def make(work: Workload) -> gym.Env:
     if work.frozen is None:
         return env
 
-    encoder, frozen = Network.of(work.encoder, work.frozen.weights), work.frozen
+    frozen = work.frozen
+    encoder = Network.of(work.encoder, frozen.weights)
 
     @torch.no_grad()
     def features(observation):

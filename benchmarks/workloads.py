@@ -13,14 +13,13 @@ from gvflab.environments.tabulated import Table
 from gvflab.learners.architecture import Architecture
 from gvflab.specs.learning import Learning
 
-CONFIG, STEP_SIZE = parse({}), 5e-4
-RULE = Learning(epsilon=CONFIG.epsilon, **CONFIG.learning)
-BATCH, CAPACITY, EPSILON, HEAD = (
-    RULE.batch_size,
-    RULE.replay_capacity,
-    CONFIG.epsilon,
-    tuple(CONFIG.head),
-)
+CONFIG = parse({})
+STEP_SIZE = 5e-4
+RULE = Learning()
+BATCH = RULE.batch_size
+CAPACITY = RULE.replay_capacity
+EPSILON = RULE.epsilon
+HEAD = (100, 100)
 TARGET_PERIOD, TARGET_SHARE = RULE.target_move
 
 
@@ -54,7 +53,9 @@ class Workload:
     frozen: Frozen | None = None
     table: Table | None = None
     variant: str | None = None
-    """Such as joint or adam. Only the plain PyTorch loop knows these."""
+    """A variant such as "joint" or "Adam". Only the plain PyTorch loop knows these."""
+    learning: Learning = RULE
+    """Among the peers, only the plain PyTorch loop follows any other than the protocol's."""
 
     @property
     def pretraining(self) -> bool:
@@ -70,8 +71,9 @@ class Workload:
 
     @property
     def network(self) -> Architecture:
-        """What is trained."""
-        head = (*(() if self.pretraining else HEAD), self.heads * self.gvfs)
+        """The network that is trained."""
+        hidden = () if self.pretraining else HEAD
+        head = (*hidden, self.heads * self.gvfs)
         if self.frozen:
             return Architecture(self.encoder.dense[-1:], head=head)
         return Architecture(self.encoder.input, self.encoder.convolutions, self.encoder.dense, head)

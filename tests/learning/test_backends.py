@@ -5,6 +5,7 @@ import platform
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -202,6 +203,20 @@ def test_images_that_come_and_go_are_kept_only_while_replay_holds_them(kinds):
         learner.learn(draw(rng), 0, 0.0, draw(rng), False, np.ones(2))
     assert len(learner._patches) < 3 * 20
     assert len(learner._patches.tables[0].ids) <= min(kinds**2, 9 * 3 * 20)
+
+
+@pytest.mark.parametrize("binary_images", [0, 70, 10**6])
+@pytest.mark.parametrize("change", [{}, {"optimiser": "adam", "n_step": 2, "update_period": 2}])
+def test_minatars_network_on_images_that_are_binary_for_a_while(binary_images, change):
+    drawn = count()
+
+    def draw(rng):
+        image = np.float32(rng.random((10, 10, 4)) < 0.1)
+        return image if next(drawn) < binary_images else image / 3
+
+    rule = replace(SHORT, batch_size=8, **change)
+    control = GvfSpec((0.99,), actions=3)
+    assert_agree(((10, 10, 4), ((3, 1, 16),), (128,)), rule, 40, draw, control=control)
 
 
 def small_learner(backend, step_size, rule, weights=None):

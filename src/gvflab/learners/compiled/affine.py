@@ -12,6 +12,7 @@ from gvflab.jit import inline, inner
 from gvflab.learners.compiled.tiles import products, tile_by_tile
 from gvflab.learners.compiled.vector import (
     LANES,
+    WORD,
     at_least,
     height,
     load,
@@ -29,6 +30,8 @@ from gvflab.learners.compiled.vector import (
 from gvflab.learners.compiled.views import floats, integers, masks
 
 ROWS_PER_MASK = 32
+MOST_UNBLOCKED = 256
+"""A layer with more inputs has too many weights for the fastest cache."""
 # Far below anything that epsilon lets through, and above the slow denormal numbers.
 TINY, TINY_MEAN = np.float32(1e-34), np.float32(1e-25)
 
@@ -38,15 +41,17 @@ def _forward(column: int, zero: Any, layer: Any) -> None:
     x, weights, y = floats(layer.x), floats(layer.weights), floats(layer.y)
     count, fan_in, floor = layer.count, layer.fan_in, layer.floor
     bias = load(weights, fan_in, column, zero)
-    bias = products(bias, floats(layer.resting), np.int64(0), fan_in, weights, column)
-    for first in range(0, count, height(zero)):
-        rows = span(first, count, zero)
-        store(
-            y,
-            rows,
-            column,
-            at_least(products(zero, x, rows, fan_in, weights, column) + bias, floor),
-        )
+    origin = np.int64(0)  # A literal 0 would compile `products` once more.
+    bias = products(bias, floats(layer.resting), origin, origin, fan_in, weights, column)
+    # Many weights are taken a block at a time, which stays in the cache for the whole batch.
+    block = WORD if fan_in > MOST_UNBLOCKED else fan_in
+    for start in range(0, fan_in, block):
+        end = min(start + block, fan_in)
+        for first in range(0, count, height(zero)):
+            rows = span(first, count, zero)
+            sums = load(y, rows, column, zero) if start > 0 else zero
+            sums = products(sums, x, rows, start, end, weights, column)
+            store(y, rows, column, at_least(sums + bias, floor) if end == fan_in else sums)
 
 
 @inner
@@ -57,22 +62,23 @@ def forward(layer: Any) -> None:
 @tile_by_tile
 def _backward(column: int, zero: Any, layer: Any) -> None:
     x, dx, dy = floats(layer.x), floats(layer.dx), floats(layer.dy)
-    count, transposed = layer.count, floats(layer.transposed)
+    transposed = floats(layer.transposed)
+    count = layer.count
     for first in range(0, count, height(zero)):
         rows = span(first, count, zero)
         passed = load(dx, rows, column, zero) if layer.adds else zero
-        passed = products(passed, dy, rows, dy.shape[1], transposed, column)
+        passed = products(passed, dy, rows, np.int64(0), dy.shape[1], transposed, column)
         store(dx, rows, column, where_above(load(x, rows, column, zero), 0, passed, 0))
 
 
 @inner
 def backward(layer: Any) -> None:
-    """`dx` from `dy`, and through the ReLU that made `x`."""
+    """Compute `dx` from `dy`, and carry it through the ReLU that made `x`."""
     weights, transposed = floats(layer.weights), floats(layer.transposed)
-    for row in range(0, transposed.shape[1], LANES):
+    for row in range(0, layer.dx.columns, LANES):
         for column in range(0, weights.shape[1], LANES):
             transpose_block(weights, row, column, transposed)
-    _backward(transposed.shape[1], layer)
+    _backward(layer.dx.columns, layer)
 
 
 @inline
@@ -80,9 +86,11 @@ def _step(layer: Any, rows: Any, column: int, gradient: Any, fade: Any, rule: An
     """RMSProp's step. With a momentum it is Adam's, whose corrections `rule` already holds."""
     step_size, decay, epsilon, momentum = rule
     weights, squares, means = floats(layer.weights), floats(layer.squares), floats(layer.means)
-    one, direction = np.float32(1), gradient
+    one = np.float32(1)
+    direction = gradient
     if momentum:
         direction = momentum * load(means, rows, column, gradient) + (one - momentum) * gradient
+        # Adding and subtracting rounds a fading mean to zero before it is denormal.
         store(means, rows, column, (direction + TINY_MEAN) - TINY_MEAN)
     square = fade * load(squares, rows, column, gradient) + (one - decay) * gradient * gradient
     square = at_least(square, TINY)
@@ -95,7 +103,8 @@ def _step(layer: Any, rows: Any, column: int, gradient: Any, fade: Any, rule: An
 def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
     x, dy, resting = floats(layer.x), floats(layer.dy), floats(layer.resting)
     users, used, fade = masks(layer.users), integers(layer.used), floats(layer.fade)
-    count, bias_gradient = layer.count, load(dy, 0, column, zero)
+    count = layer.count
+    bias_gradient = load(dy, 0, column, zero)
     for row in range(1, count):
         bias_gradient = bias_gradient + load(dy, row, column, zero)
     _step(layer, layer.fan_in, column, bias_gradient, rule[1], rule)
@@ -115,17 +124,18 @@ def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
 
 @inner
 def _mark_users(layer: Any) -> None:
-    """For each input, the rows in which it is not 0: in `users`, and all in one in `active`."""
+    """Mark in `users` the rows in which each input is not 0, and in `active` if there is any."""
     x, users, active = floats(layer.x), masks(layer.users), masks(layer.active)
-    one = zeros(1, LANES)
+    zero = zeros(1, LANES)
     for i in range(x.shape[1]):
         active[0, i] = 0
     for first in range(0, layer.count, ROWS_PER_MASK):
-        word, last = np.uint64(first // ROWS_PER_MASK), min(first + ROWS_PER_MASK, layer.count) - 1
+        word = np.uint64(first // ROWS_PER_MASK)
+        last = min(first + ROWS_PER_MASK, layer.count) - 1
         for i in range(0, x.shape[1], LANES):
-            marks = one
+            marks = zero
             for row in range(last, first - 1, -1):
-                marks = shift_in(marks, load(x, row, i, one))
+                marks = shift_in(marks, load(x, row, i, zero))
             store(floats(layer.users), word, i, marks)
         for i in range(x.shape[1]):
             active[0, i] |= users[word, i]
@@ -140,12 +150,13 @@ def descend(layer: Any, rule: Any) -> None:
     """
     _mark_users(layer)
     fade, used, resting = floats(layer.fade), integers(layer.used), floats(layer.resting)
-    active, live, found = masks(layer.active), masks(layer.live), np.int64(0)
+    active, live = masks(layer.active), masks(layer.live)
     _, decay, _, momentum = rule
     for i in range(fade.shape[1]):
         fade[0, i] = max(fade[0, i] * decay, TINY)
         live[0, i] |= active[0, i]
-    for i in range(fade.shape[1]):
+    found = np.int64(0)
+    for i in range(fade.shape[1]):  # List the inputs to step, with no branch to mispredict.
         used[0, np.uint64(found)] = i
         found += (active[0, i] != 0) | (resting[0, i] != 0) | (momentum != 0)
     _descend(layer.weights.columns, layer, found, rule)

@@ -23,9 +23,11 @@ LAYER = np.dtype(
         ("dx", VIEW),  # and the loss's gradients, before any ReLU.
         ("dy", VIEW),
         ("adds", np.int64),  # To dx, since another layer reads the same x.
-        *((name, VIEW) for name in ("users", "active", "used")),
+        ("users", VIEW),  # For each input, a bit for each row in which it is not 0.
+        ("active", VIEW),  # Which inputs are not 0 in some row.
+        ("used", VIEW),  # The inputs whose weights the optimiser steps.
         ("live", VIEW),  # Which inputs have been active since it was last cleared.
-        ("taps", VIEW),
+        ("taps", VIEW),  # What each node reads from the layer below.
         ("nodes", VIEW),  # The node in each row,
         ("rows", VIEW),  # and the row of each node.
         ("gathers", np.int64),  # If not, x is the y below, and dx the dy below.

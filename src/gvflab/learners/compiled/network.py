@@ -159,7 +159,8 @@ def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
         **dict.fromkeys(("resting", "offset"), (1, inputs)),
         **dict.fromkeys(("x", "dx"), (rows, inputs)),
         **dict.fromkeys(("y", "dy"), (rows, outputs)),
-        "transposed": (outputs, inputs),
+        # Rows that lie a power of two apart would evict each other from the cache.
+        "transposed": (outputs, inputs + 16 if inputs % 128 == 0 else inputs),
     }
     return {
         **{name: padded_zeros(shape) for name, shape in matrices.items()},

@@ -19,8 +19,15 @@ from gvflab.learners.compiled.vector import (
 
 # A tile fills about half of the vector registers or more, so that its sums hide each other's wait.
 # Fewer rows skip more zeros, and more rows load each weight less often.
-LONG, MEDIUM, SHORT = (vectors * LANES for vectors in ((7, 4, 2) if LANES == 16 else (13, 4, 2)))
-LONG_ROWS, MEDIUM_ROWS, SHORT_ROWS, LAST_ROWS = (2, 4, 4, 8) if LANES == 16 else (1, 2, 4, 8)
+if LANES == 16:
+    LONG, MEDIUM, SHORT = 112, 64, 32
+    LONG_ROWS, EVEN_ROWS, MEDIUM_ROWS, SHORT_ROWS = 2, 4, 4, 4
+else:
+    LONG, MEDIUM, SHORT = 104, 32, 16
+    LONG_ROWS, EVEN_ROWS, MEDIUM_ROWS, SHORT_ROWS = 1, 1, 2, 4
+LAST_ROWS = 8
+EVEN = 64
+"""The tile for widths such as 128, of which `LONG` would leave a narrow and slow remainder."""
 
 
 def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
@@ -34,7 +41,10 @@ def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
     def across(width: int, *rest: Any) -> None:
         column = np.int64(0)  # A literal 0 would compile `work` once more.
         while column < width:
-            if width - column == LONG or width - column > LONG + LANES:
+            if width % (2 * EVEN) == 0:
+                work(column, zeros(EVEN_ROWS, EVEN), *rest)
+                column += EVEN
+            elif width - column == LONG or width - column > LONG + LANES:
                 work(column, zeros(LONG_ROWS, LONG), *rest)
                 column += LONG
             elif width - column >= MEDIUM:
@@ -51,12 +61,12 @@ def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
 
 
 @inline
-def products(tile: Any, x: Any, rows: Any, depth: int, matrix: Any, column: int) -> Any:
-    """``tile + x[rows, :depth] @ matrix[:, column:]``. Skips where all of the rows are zero."""
-    for first in range(0, depth, WORD):
+def products(tile: Any, x: Any, rows: Any, start: int, end: int, matrix: Any, column: int) -> Any:
+    """``tile + x[rows, start:end] @ matrix[start:end, column:]``, skipping columns of zeros."""
+    for first in range(start, end, WORD):
         bits = nonzero_bits(x, rows, first)
-        if depth - first < WORD:
-            bits &= (1 << depth - first) - 1
+        if end - first < WORD:
+            bits &= (1 << end - first) - 1
         while bits:
             i = first + lowest_bit(bits)
             bits &= bits - 1
