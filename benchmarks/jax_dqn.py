@@ -22,7 +22,7 @@ from gvflab.learners.architecture import initial_weights
 CHUNK = 43 * TARGET_PERIOD
 """The steps whose random numbers are drawn at once."""
 SEEDS = (1, 8)
-"""The faster of these counts."""
+"""Seeds are run side by side in whichever of these numbers is faster for each."""
 
 
 def parameters(architecture, weights):
@@ -113,8 +113,9 @@ def program(work: Workload):
                 lambda w, v, g: w - STEP_SIZE * g / (jnp.sqrt(v) + 1e-8), online, squares, gradient
             )
             over = terminal | (age + 1 >= work.step_limit)
+            age = jnp.where(over, 0, age + 1)
             going = jax.tree.map(lambda a, b: jnp.where(over, a, b), restart, (state, row[3]))
-            return (online, squares, replay, *going, (age + 1) * ~over, episode + over), None
+            return (online, squares, replay, *going, age, episode + over), None
 
         def period(carry, draws):
             """The steps between two moves of the target."""
@@ -144,7 +145,9 @@ def _prepare(work: Workload, seeds: int):
         keys = keys[0]
     else:
         start, chunk = jax.vmap(start, (0, None)), jax.vmap(chunk, (0, 0, None))
-    chunks, done, carry = max(1, 8 // seeds), 0, start(keys, weights)
+    chunks = max(1, 8 // seeds)
+    done = 0
+    carry = start(keys, weights)
 
     def many(carry, first):
         def body(n, carry):
@@ -153,10 +156,12 @@ def _prepare(work: Workload, seeds: int):
 
         return jax.lax.fori_loop(first, first + chunks, body, carry)
 
-    compiled, carry = jax.jit(many, donate_argnums=0), jax.tree.map(jnp.copy, carry)
+    compiled = jax.jit(many, donate_argnums=0)
+    carry = jax.tree.map(jnp.copy, carry)
 
     def advance(_):
         nonlocal carry, done
-        carry, done = jax.block_until_ready(compiled(carry, done)), done + chunks
+        carry = jax.block_until_ready(compiled(carry, done))
+        done += chunks
 
     return timer(advance, chunks * CHUNK * seeds)

@@ -10,7 +10,8 @@ class Rain(gym.Env):
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
-        self.drops, self.place = self.np_random.random((10, 10)) < 0.1, 5
+        self.drops = self.np_random.random((10, 10)) < 0.1
+        self.place = 5
         return self.see(), {}
 
     def step(self, action):
@@ -20,7 +21,8 @@ class Rain(gym.Env):
 
     def see(self):
         image = np.zeros((10, 10, 2), np.float32)
-        image[..., 0], image[-1, self.place, 1] = self.drops, 1
+        image[..., 0] = self.drops
+        image[-1, self.place, 1] = 1
         return image
 
 

@@ -19,7 +19,7 @@ from gvflab.specs.learning import Learning
 class Agent:
     backend: Backend
     architecture: Architecture
-    """Without the output layer, whose width depends on what is learned."""
+    """The network without its output layer, whose width depends on what is learned."""
     learning: Learning
     step_size: float
     resting: Array | None = None

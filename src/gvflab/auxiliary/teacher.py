@@ -23,7 +23,7 @@ FINAL_EPISODES = 100
 class Teacher:
     weights: Weights
     solved: bool | None
-    """None if the task has no goal to reach."""
+    """Whether it reached the task's goal, or None if there is no goal."""
     attempts: int
     updates: int
     score: float

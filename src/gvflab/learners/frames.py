@@ -8,7 +8,7 @@ import numpy as np
 from gvflab.arrays import Array, padded_zeros
 
 SPARE_ROW = 0
-"""It holds an image that is looked at and not stored."""
+"""The row for an image that is looked at and not stored."""
 
 
 class Frames:

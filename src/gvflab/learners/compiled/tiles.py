@@ -61,7 +61,7 @@ def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
 
 
 @inline
-def products(tile: Any, x: Any, rows: Any, start: int, end: int, matrix: Any, column: int) -> Any:
+def products(tile: Any, x: Any, rows: Any, start: Any, end: int, matrix: Any, column: int) -> Any:
     """``tile + x[rows, start:end] @ matrix[start:end, column:]``, skipping columns of zeros."""
     for first in range(start, end, WORD):
         bits = nonzero_bits(x, rows, first)
