@@ -16,6 +16,8 @@ from typing import NamedTuple
 import polars as pl
 from studies import CURVES, UNTUNED, Study, corrupt
 
+from gvflab.store.artifacts import Store
+
 STEPS = int(os.environ.get("GVFLAB_STEPS", "8"))
 SEED = int(os.environ.get("GVFLAB_SEED", "0"))
 COPY = "results/copy.parquet"
@@ -46,6 +48,8 @@ class Shop(Environment):
         return np.array([self.hour / 20]), self.pay * action, self.hour == 20, False
 """
 STAGES = ("trial", "encoder", "run", "table")
+MOMENTS = [("jobs/*/*.log", 1), ("jobs/*/*.log", 2), ("store/*/*/manifest.json", 1)]
+"""When to kill a build: once it has written this many of these files."""
 
 
 class State(NamedTuple):
@@ -100,7 +104,11 @@ class History:
         curves = pl.read_parquet(clean.folder / CURVES)
         for target in CURVES, COPY:
             assert pl.read_parquet(self.study.folder / target).equals(curves), target
-        assert clean.bits().items() <= self.study.bits().items()
+        # Trials and what other states left may still be damaged, since no target is made of them.
+        store = Store(self.study.store)
+        for id, manifest in clean.manifests("encoder", "run", "table").items():
+            store.open(id).check_files()
+            assert store.open(id).manifest["checksum"] == manifest["checksum"], id
         self.comparisons += 1
 
     def toggle(self, name, other):
@@ -160,8 +168,8 @@ class History:
 
     def kill(self, send):
         """Kill a build soon after a job starts or saves, and run the same command at once."""
-        pattern = self.rng.choice(["jobs/*/*.log", "store/*/*/manifest.json"])
-        count = self.rng.randint(1, 3)
+        self.delete("results/store/run")  # So that there are jobs to interrupt.
+        pattern, count = self.rng.choice(MOMENTS)
         delay = self.rng.choice([0, 0.05, 0.3])
         print(f"  {send.__name__} {delay} s after {count} new {pattern}, then build")
         started = time.time()

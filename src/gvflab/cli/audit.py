@@ -74,7 +74,8 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
         results = results_of(origin.snapshot)
         problems += _unlike_their_manifests(results)
     else:
-        store, tables = Store(STORE), {}
+        store = Store(STORE)
+        tables = {}
         for manifest in origin.manifests.values():
             if manifest["stage"] in ("table", "inference"):
                 artifact = store.open(manifest["id"])
@@ -89,7 +90,8 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
         return count, problems
     drawn = [part.datasets for part in sections(origin.page["name"], results) if part.panels]
     shown = [chart["datasets"] for chart in origin.page["charts"]]
-    now, plotted = list(_leaves(json.loads(json.dumps(drawn)))), list(_leaves(shown))
+    now = list(_leaves(json.loads(json.dumps(drawn))))
+    plotted = list(_leaves(shown))
     agree = len(now) == len(plotted) and all(map(_agree, now, plotted))
     if not (agree if same_code else _lines_and_points(shown) <= _lines_and_points(drawn)):
         problems.append(f"{origin.path} plots other numbers than its runs give now")
@@ -97,7 +99,8 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
 
 
 def _rebuilt(table: Artifact) -> bytes:
-    stage, settings = table.manifest["stage"], dict(table.settings)
+    stage = table.manifest["stage"]
+    settings = dict(table.settings)
     inputs = table.store.inputs(table.manifest)
     if table.manifest["format"] == 1:  # It had a role for each curve, or for each table.
         if "curves" in settings:

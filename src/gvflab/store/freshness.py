@@ -14,8 +14,8 @@ class StalenessCheck:
         self.store = store
         self.recipes: dict[str, Recipe] = {}
         self.pending: dict[str, str] = {}
-        """Why each needs a job, inputs first. One that is only `WAITING` trains nothing if its
-        inputs come out as they were."""
+        """The reason for each artifact that needs a job, inputs first. One that is only `WAITING`
+        trains nothing if its inputs come out as they were."""
 
     def needs_job(self, recipe: Recipe) -> bool:
         if recipe.id not in self.recipes:

@@ -12,7 +12,8 @@ from pathlib import Path
 from gvflab.layout import RESULTS, SNAPSHOTS
 from gvflab.store.files import digest
 
-LISTING, PACKAGE = "the names in ", "the package "
+LISTING = "the names in "
+PACKAGE = "the package "
 NOT_DATA = (RESULTS.name, SNAPSHOTS.name, "__pycache__")
 
 
