@@ -334,14 +334,19 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
         st.tuples(st.integers(1, 3), st.integers(1, 2), st.integers(1, 40)), max_size=2
     ),
     width=widths,
-    tabulated=st.booleans(),
+    given_as=st.sampled_from(["ids", "floats", "bits"]),
 )
-def test_awkward_convolutions(shape, convolutions, width, tabulated):
+def test_awkward_convolutions(shape, convolutions, width, given_as):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
     rule = Learning(batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)
     encoder = (shape, tuple(convolutions), (width,))
     gvfs = GvfSpec((0.9,), 2, 3)
-    assert_agree(encoder, rule, 12, gvfs=gvfs, frames=frames if tabulated else None)
+    source = {
+        "ids": {"frames": frames},
+        "floats": {},
+        "bits": {"draw": lambda rng: frames[rng.integers(9)]},
+    }
+    assert_agree(encoder, rule, 12, gvfs=gvfs, **source[given_as])
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86 code")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gvflab.learners.n_step import NStepAccumulator, Transition
 from gvflab.learners.replay import Replay
 
-SHAPE = (4, 4, 2)
+SHAPE = (3, 5, 2)
 
 
 def transitions_of(episodes, n):
@@ -43,17 +43,17 @@ def test_every_stored_transition_has_its_own_two_images(lengths, capacity, n, ki
         replay.add(first, 0, 0.0, second, False)
         seen = images[rng.integers(kinds)]
         row = replay.locate(seen)
-        assert np.array_equal(replay.observations[row], seen)
+        assert np.array_equal(replay.observations_at([row])[0], seen)
         for slot, pair in expected.items():
             rows = [replay.state[slot], replay.next_state[slot]]
-            assert np.array_equal(replay.observations[rows], pair)
+            assert np.array_equal(replay.observations_at(rows), pair)
 
 
 @given(n=st.integers(1, 4))
-def test_a_binary_image_is_held_once_in_a_byte_for_each_value(n):
+def test_a_binary_image_is_held_once_in_a_bit_for_each_value(n):
     episodes = [[np.ones(SHAPE, np.float32) for _ in range(51)] for _ in range(40)]
     replay = Replay(200, SHAPE, (0, 0), 1, None, n)
     for transition in transitions_of(episodes, n):
         replay.add(*transition)
-    assert replay.observations.itemsize == 1
-    assert 200 < replay.observations.any(axis=(1, 2, 3)).sum() < 220
+    assert replay.observations[0].nbytes == 4
+    assert 200 < replay.observations.any(axis=1).sum() < 220

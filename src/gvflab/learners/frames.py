@@ -1,7 +1,8 @@
-"""Replay's images, each held once, and in a byte for each value while they are binary."""
+"""Replay's images, each held once, and in a bit for each value while they are binary."""
 
 from collections import deque
 from collections.abc import Callable
+from math import ceil, prod
 
 import numpy as np
 
@@ -22,7 +23,10 @@ class Frames:
     def __init__(self, capacity: int, shape: tuple[int, ...], n_step: int) -> None:
         self._lifetime = capacity + n_step
         """The transitions after which no stored one can still refer to a row."""
-        self.rows = padded_zeros((2 * self._lifetime + 1, *shape), np.bool_)
+        self._shape = shape
+        self.binary = True
+        self.rows = padded_zeros((2 * self._lifetime + 1, ceil(prod(shape) / 8)), np.uint8)
+        """Packed bits, the lowest first, until an image is not binary, and float32 from then on."""
         self.rows_used = 1
         self.followers: list[Callable[[Array], None]] = []
         """They are given the new `rows` when those have been widened to float32."""
@@ -56,6 +60,14 @@ class Frames:
             self._write(row, image)
         return row
 
+    def images(self, rows: Array) -> Array:
+        """The images in these rows, as float32."""
+        held: Array = self.rows[rows]
+        if not self.binary:
+            return held
+        bits = np.unpackbits(held, axis=1, count=prod(self._shape), bitorder="little")
+        return bits.reshape(-1, *self._shape).astype(np.float32)
+
     def _recent_row(self, image: Array) -> int | None:
         for stored in self._recent:
             for known, row in stored:
@@ -70,16 +82,19 @@ class Frames:
         return self.rows_used - 1
 
     def _write(self, row: int, image: Array) -> None:
-        held = self.rows[row]
-        held[...] = image
-        # Comparing bytes is several times as fast as comparing arrays of this size.
-        if held.dtype == np.bool_ and held.astype(image.dtype).tobytes() != image.tobytes():
+        if self.binary:
+            bits = image.astype(np.bool_)
+            # Comparing bytes is several times as fast as comparing arrays of this size.
+            if bits.astype(image.dtype).tobytes() == image.tobytes():
+                self.rows[row] = np.packbits(bits, bitorder="little")
+                return
             self._widen()
-            self.rows[row] = image
+        self.rows[row] = image
 
     def _widen(self) -> None:
-        binary = self.rows[: self.rows_used]
-        self.rows = padded_zeros(self.rows.shape)
-        self.rows[: self.rows_used] = binary
+        held = self.images(np.arange(self.rows_used))
+        self.binary = False
+        self.rows = padded_zeros((len(self.rows), *self._shape))
+        self.rows[: self.rows_used] = held
         for follow in self.followers:
             follow(self.rows)

@@ -63,8 +63,12 @@ class Replay:
 
     @property
     def observations(self) -> Array:
-        """What the indices point into, unless they are ids. Binary images are booleans."""
+        """The memory that the indices point into, unless they are ids. It may hold packed bits."""
         return self.frames.rows if self.frames else self._vectors
+
+    def observations_at(self, indices: Array) -> Array:
+        """The observations at some indices that are not ids, as float32."""
+        return self.frames.images(indices) if self.frames else self._vectors[indices]
 
     def add(
         self,

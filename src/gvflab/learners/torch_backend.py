@@ -124,16 +124,17 @@ class TorchLearner(Learner):
             self._tensor(replay.terminal[slots] != 0),
         )
 
-    def _observations(self, indices: Array | list[int]) -> Tensor:
+    def _observations(self, indices: Array) -> Tensor:
         """The batch of observations that replay's indices stand for, with channels first."""
-        source = self.replay.observations if self._table is None else self._table
-        return channels_first(self._tensor(source[indices]).float())
+        if self._table is None:
+            return channels_first(self._tensor(self.replay.observations_at(indices)))
+        return channels_first(self._tensor(self._table[indices]))
 
     def values(self, observation: Observation, head: int = 0) -> Array:
         if not self.heads:
             raise UserError("A policy asked for the GVFs' values, but an objective has no GVFs.")
         self._set_training(False)
-        seen = self._observations([self.replay.locate(observation)])
+        seen = self._observations(np.array([self.replay.locate(observation)]))
         with torch.no_grad():
             q = self._q(self.online, self.online.encode(seen))
         return q[head][0].cpu().numpy()

@@ -33,7 +33,7 @@ LAYER = np.dtype(
         ("gathers", np.int64),  # If not, x is the y below, and dx the dy below.
         ("source", VIEW),  # What x is gathered from,
         ("starts", VIEW),  # and where.
-        ("binary", np.int64),  # The source holds booleans, and not float32.
+        ("binary", np.int64),  # The source holds packed bits, and not float32.
     ]
 )
 NETWORK = np.dtype(

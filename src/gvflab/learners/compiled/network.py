@@ -74,8 +74,8 @@ class Network:
         self.record = Records(NETWORK, record)
 
     def read_from(self, observations: Array) -> None:
-        """Point the first layer at this array of observations."""
-        self.layers.update(0, source=observations, binary=observations.dtype == np.bool_)
+        """Point the first layer at this array of observations. Bytes are taken as packed bits."""
+        self.layers.update(0, source=observations, binary=observations.dtype == np.uint8)
 
     def _connect(self, fields: list[dict[str, Any]], depth: int, gathers: bool, batch: int) -> None:
         """Have a layer gather its inputs from the layer below, or else share that one's arrays."""

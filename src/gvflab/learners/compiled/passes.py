@@ -8,8 +8,8 @@ from numba import int64
 from gvflab.jit import cached, inline, inner
 from gvflab.learners.compiled import affine, layout, tiles, vector, views
 from gvflab.learners.compiled.layout import layers_of, network_at
-from gvflab.learners.compiled.vector import LANES, load, load_bytes, store, where_above, zeros
-from gvflab.learners.compiled.views import booleans, floats, integer_list, integers
+from gvflab.learners.compiled.vector import LANES, load, load_bits, store, where_above, zeros
+from gvflab.learners.compiled.views import floats, integer_list, integers, packed_bits
 
 CALLEES = (__name__, *(each.__name__ for each in (affine, layout, tiles, vector, views)))
 
@@ -64,8 +64,9 @@ def _present(network: Any, size: int) -> None:
     taps = integers(first.taps)
     starts = integers(first.starts)
     owners = integer_list(network.owners)
+    values_per_row = 8 * first.source.columns if first.binary else first.source.columns
     for n in range(first.count // len(taps)):
-        start = owners[n] * first.source.columns
+        start = owners[n] * values_per_row
         for position in range(len(taps)):
             for tap in range(taps.shape[1]):
                 starts[np.uint64(n * len(taps) + position), tap] = start + taps[position, tap]
@@ -92,13 +93,13 @@ def _gather(layer: Any) -> None:
 @inner
 def _gather_binary(layer: Any) -> None:
     """`_gather` from binary images, which need no gain or offset."""
-    x, source, starts = floats(layer.x), booleans(layer.source), integers(layer.starts)
+    x, source, starts = floats(layer.x), packed_bits(layer.source), integers(layer.starts)
     run = layer.fan_in // starts.shape[1]
     for row in range(layer.count):
         for tap in range(starts.shape[1]):
             start = starts[row, tap]
             for i in range(0, run, LANES):
-                store(x, row, tap * run + i, load_bytes(source, 0, start + i))
+                store(x, row, tap * run + i, load_bits(source, start + i))
 
 
 @inner

@@ -37,8 +37,8 @@ class _TileModel(models.PrimitiveModel):
         super().__init__(manager, tile, ir.ArrayType(_VECTOR, tile.rows * tile.vectors))
 
 
-def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
+def _spread(builder: Any, number: Any, kind: Any = _VECTOR) -> Any:
+    first = builder.insert_element(kind(None), number, cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
@@ -208,15 +208,20 @@ def load(_: Any, matrix: Any, rows: Any, column: Any, like: Any) -> Any:
 
 
 @intrinsic
-def load_bytes(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """One vector of the bytes from ``matrix[row, column]`` on, as numbers."""
+def load_bits(_: Any, packed: Any, position: Any) -> Any:
+    """One vector of 0 and 1, from the bits of a matrix of bytes from this bit's position on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (start,) = _starts(context, builder, signature.args, values)
-        at = builder.bitcast(start, ir.VectorType(cgutils.int8_t, LANES).as_pointer())
-        return cgutils.pack_array(builder, [builder.uitofp(builder.load(at, align=1), _VECTOR)])
+        first = context.make_array(packed)(context, builder, values[0]).data
+        byte = builder.gep(first, [builder.lshr(values[1], cgutils.intp_t(3))])
+        word = builder.load(builder.bitcast(byte, cgutils.int32_t.as_pointer()), align=1)
+        skipped = builder.trunc(builder.and_(values[1], cgutils.intp_t(7)), cgutils.int32_t)
+        words = _spread(builder, builder.lshr(word, skipped), _INTEGERS)
+        bits = builder.lshr(words, _INTEGERS(list(range(LANES))))
+        bits = builder.and_(bits, _INTEGERS([1] * LANES))
+        return cgutils.pack_array(builder, [builder.sitofp(bits, _VECTOR)])
 
-    return Tile(1, 1)(matrix, row, column), emit
+    return Tile(1, 1)(packed, types.intp), emit
 
 
 @intrinsic

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 VIEW = np.dtype([("address", np.int64), ("rows", np.int64), ("columns", np.int64)])
-VIEWED_TYPES = (np.float32, np.int64, np.uint32, np.bool_)
+VIEWED_TYPES = (np.float32, np.int64, np.uint32, np.uint8)
 
 
 class Records:
@@ -75,5 +75,5 @@ def record_at(dtype: np.dtype[Any]) -> Any:
 floats = _accessor(types.float32, 2)
 integers = _accessor(types.int64, 2)
 masks = _accessor(types.uint32, 2)
-booleans = _accessor(types.uint8, 2)
+packed_bits = _accessor(types.uint8, 2)
 integer_list = _accessor(types.int64, 1)
