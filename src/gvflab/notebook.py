@@ -30,20 +30,18 @@ def load_curves(
 ) -> pl.DataFrame:
     """The rows of `curves.parquet` for each finished curve that matches the names given.
 
-    Here and below, a named condition's name goes in place of the policy.
+    A named condition's name goes in place of the policy. If a listed policy has that name too,
+    giving a cumulant that it was run with selects the listed one.
     """
-    wanted = (environment, policy, cumulant)
-
-    def matches(identity: CurveId) -> bool:
-        own = identity._replace(policy=identity.named or identity.policy)
-        return all(
-            normalise_name(a) == normalise_name(b) for a, b in zip(wanted, own, strict=False) if a
-        )
-
     with _record(directory, configfile) as record:
-        results = record.results(["curves"], matches)
+        matching = {each for each in record.curves if _matches(each, environment, policy, cumulant)}
+        listed = {each for each in matching if not each.named}
+        if policy and cumulant and listed:
+            matching = listed
+        results = record.results(["curves"], lambda curve: curve in matching)
     if not results.tables:
-        raise UserError(f"No finished curve matches {_name(wanted) or 'the config'}.")
+        asked = _name([environment, policy, cumulant])
+        raise UserError(f"No finished curve matches {asked or 'the config'}.")
     return results.table("curves")
 
 
@@ -56,6 +54,16 @@ def load_scores(
     """
     with _record(directory, configfile) as record:
         results = record.results(["curves"])
+        planned = dict.fromkeys(curve.environment for curve in record.curves)
+        if missing := [each for each in planned if each not in results.environments]:
+            raise UserError(
+                f"No condition has finished in every environment: there are no finished curves of "
+                f"{', '.join(missing)}. Build them, or give a `configfile` that leaves them out."
+            )
+        begun = {curve.condition for curve in results.curves}
+        gaps = [c.name for c in record.curves if c.condition in begun and c not in results.curves]
+        if gaps:
+            record.notes.append(f"These have not finished, so have no scores: {', '.join(gaps)}.")
     if not (scores := by_condition(results, normalised)):
         raise UserError("No condition has finished in every environment.")
     return scores
@@ -64,42 +72,47 @@ def load_scores(
 def load_encoder(
     environment: str,
     policy: str,
-    cumulant: str | None = "observation",
+    cumulant: str | None = None,
     index: int = 0,
     *,
     variant: str | None = None,
     directory: Path | str = ".",
     configfile: Path | str | None = None,
 ) -> FrozenEncoder:
-    """The encoder of seeds ``index * seeds_per_encoder`` on, with its centring and its GVFs."""
+    """The encoder of seeds ``index * seeds_per_encoder`` on, with its centring and its GVFs.
+
+    Without a `cumulant`, `policy` is a named condition or a baseline, or else has `observation`.
+    """
     with _record(directory, configfile) as record:
-        return models.encoder(
-            record, _find(record, "encoder", environment, policy, cumulant, variant), index
-        )
+        curve = _find(record, "encoder", environment, policy, cumulant, variant)
+        return models.encoder(record, curve, index)
 
 
 def load_agent(
     environment: str,
     policy: str,
-    cumulant: str | None = "observation",
+    cumulant: str | None = None,
     seed: int = 0,
     *,
     variant: str | None = None,
     directory: Path | str = ".",
     configfile: Path | str | None = None,
 ) -> TrainedAgent:
-    """The agent as one run left it, with its encoder if that was frozen."""
+    """The agent as one run left it, with its encoder if that was frozen.
+
+    Without a `cumulant`, `policy` is a named condition or a baseline, or else has `observation`.
+    """
     with _record(directory, configfile) as record:
-        return models.agent(
-            record, _find(record, "run", environment, policy, cumulant, variant), seed
-        )
+        curve = _find(record, "run", environment, policy, cumulant, variant)
+        return models.agent(record, curve, seed)
 
 
 @contextmanager
 def _record(directory: Path | str, configfile: Path | str | None) -> Iterator[Record]:
     files = [Path(configfile).absolute()] if configfile else []
     with chdir(directory):
-        yield (record := Record.read(files))
+        record = Record.read(files)
+        yield record
     for note in dict.fromkeys(record.notes):
         warnings.warn(note, stacklevel=4)
 
@@ -112,8 +125,27 @@ def _find(
     cumulant: str | None,
     variant: str | None,
 ) -> CurveId:
-    names = [[environment, policy, variant], [environment, policy, cumulant, variant]]
-    return models.find(record, stage, *map(_name, names))
+    """The one curve that these names ask for, among those that have this stage."""
+    alone = _name([environment, policy, variant])
+    listed = _name([environment, policy, cumulant or "observation", variant])
+    if cumulant is None:
+        return models.find(record, stage, alone, listed)
+    curve = models.find(record, stage, listed, alone)
+    if curve.named and curve.cumulant and not _matches(curve, environment, policy, cumulant):
+        raise UserError(f"{curve.name} has the cumulant {curve.cumulant}, and not {cumulant}.")
+    return curve
+
+
+def _matches(
+    curve: CurveId, environment: str | None, policy: str | None, cumulant: str | None
+) -> bool:
+    """Whether the curve has each of the names that is given."""
+    pairs = [
+        (environment, curve.environment),
+        (policy, curve.named or curve.policy),
+        (cumulant, curve.cumulant or ""),
+    ]
+    return all(normalise_name(asked) == normalise_name(own) for asked, own in pairs if asked)
 
 
 def _name(parts: Iterable[str | None]) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES, claims
+from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES, claims
+from gvflab.analysis.claims.improvement import mean_improvement
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.improvement import mean_improvement
 from gvflab.curve_id import CurveId
 
 # The conditions that do better than the rest, in a world where the claim is true.

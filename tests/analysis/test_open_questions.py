@@ -9,11 +9,11 @@ import yaml
 from scipy import stats
 from studies import ROOT
 
-from gvflab.analysis.auxiliary_claims import ALL, BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.claims.variants import variant_claims
 from gvflab.analysis.crossing import components, crossings, shares, variance
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.luck import named_best
-from gvflab.analysis.variants import variant_claims
 from gvflab.config.conditions import bundles
 from gvflab.curve_id import CurveId
 
@@ -33,7 +33,6 @@ def results_of(scores, **config):
         curves={identity: curve(each, identity) for identity, each in scores.items()},
         config=config,
         confidence=0.95,
-        has_papers_design=True,
         not_learned=lambda each: each.not_learned(500),
     )
 

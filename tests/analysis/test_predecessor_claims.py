@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from protocol import CONFIG
 
+from gvflab.analysis.claims.predecessor import claims
 from gvflab.analysis.plinko import summarise
-from gvflab.analysis.predecessor_claims import claims
 from gvflab.analysis.results import Results
 from gvflab.stages.predecessor import plinko
 from gvflab.store.files import encode

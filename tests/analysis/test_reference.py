@@ -4,7 +4,7 @@ import pytest
 from studies import ROOT
 
 from gvflab.analysis import health
-from gvflab.analysis.claims import claims
+from gvflab.analysis.claims.table import claims
 from gvflab.figures.drawing import sections
 from gvflab.plan.load_config import read_config
 from gvflab.plan.outputs import Plan

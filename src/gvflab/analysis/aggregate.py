@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import bootstrap_interval
@@ -23,30 +24,46 @@ def by_condition(results: Results, normalised: bool = True) -> dict[str, Array]:
     """Block scores as (blocks, environments), of the conditions that ran in every environment.
 
     Normalised, 0 is the step limit or the uniform policy's return, and 1 is the best block of any
-    of them in that environment.
+    of them in that environment. Where no block is better than 0, the worst is at -1 instead.
     """
-    found = defaultdict(list)
+    environments = results.environments
+    found: dict[str, dict[str, Curve]] = defaultdict(dict)
     for identity, curve in results.curves.items():
-        found[identity.condition].append(curve)
-    order = results.environments
-    whole = {
-        name: sorted(some, key=lambda c: order.index(c.identity.environment))
-        for name, some in found.items()
-        if len(some) == len(order)
+        found[identity.condition][identity.environment] = curve
+    everywhere = {
+        name: [curves[each] for each in environments]
+        for name, curves in found.items()
+        if len(curves) == len(environments)
     }
-    scores = {name: np.column_stack([c.block_scores for c in some]) for name, some in whole.items()}
-    if not (normalised and whole):
-        return scores
-    curves, every = next(iter(whole.values())), np.vstack(list(scores.values()))
-    lower = np.array([curve.lower_is_better for curve in curves])
-    worst = np.array([results.chance(curve) for curve in curves])
-    span = np.abs(np.where(lower, every.min(axis=0), every.max(axis=0)) - worst)
-    unit = np.where(lower, -1, 1) * np.where(span > 0, span, 1)
-    return {name: (each - worst) / unit + 0 for name, each in scores.items()}
+    if not (normalised and everywhere):
+        return {
+            name: np.column_stack([curve.block_scores for curve in curves])
+            for name, curves in everywhere.items()
+        }
+    first = next(iter(everywhere.values()))
+    chances = [results.chance(curve) for curve in first]
+    gains = {
+        name: np.column_stack(list(map(_gains, curves, chances)))
+        for name, curves in everywhere.items()
+    }
+    units = [_unit(column) for column in np.vstack(list(gains.values())).T]
+    return {name: each / units for name, each in gains.items()}
+
+
+def _gains(curve: Curve, chance: float) -> Array:
+    """How much better than chance each block is."""
+    return chance - curve.block_scores if curve.lower_is_better else curve.block_scores - chance
+
+
+def _unit(gains: Array) -> float:
+    """The gain that counts as 1 in an environment."""
+    if gains.max() > 0:
+        return float(gains.max())
+    return float(-gains.min()) or 1
 
 
 def interquartile_mean(scores: Array, confidence: float) -> dict[str, float | None]:
-    """Of (blocks, environments). The bootstrap is stratified: each column is resampled alone."""
+    """The IQM of (blocks, environments), with a bootstrap that resamples each column alone."""
 
     def iqm(*columns: Array, axis: int = -1) -> Array:
         return np.asarray(stats.trim_mean(np.concatenate(columns, axis=axis), 0.25, axis=axis))

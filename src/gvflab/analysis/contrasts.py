@@ -25,22 +25,27 @@ NUMBERS = ("score", "against_score", "difference", "low", "high", "improvement",
 NUMBERS_OF_MEANS = ("mean_difference", "mean_low", "mean_high")
 SCHEMA = {
     **dict.fromkeys(NAMES, pl.String),
-    **dict.fromkeys(("blocks", "against_blocks"), pl.Int32),
+    **dict.fromkeys(("blocks", "against_blocks", "episodes", "against_episodes"), pl.Int32),
     **dict.fromkeys(NUMBERS + NUMBERS_OF_MEANS, pl.Float64),
 }
 
 
 def compared(x: Curve, y: Curve, confidence: float) -> dict[str, Any]:
+    """A score is a mean over episodes, so curves of different lengths get no difference."""
     a, b = x.block_scores, y.block_scores
-    return {
+    row = dict.fromkeys(NUMBERS + NUMBERS_OF_MEANS) | {
         "metric": x.metric,
         "blocks": len(a),
         "against_blocks": len(b),
+        "episodes": x.episodes,
+        "against_episodes": y.episodes,
         "score": a.mean(),
         "against_score": b.mean(),
-        **contrast(a, b, x.lower_is_better, confidence).columns(),
-        **mean_difference(a, b, confidence),
     }
+    if x.episodes == y.episodes:
+        row |= contrast(a, b, x.lower_is_better, confidence).columns()
+        row |= mean_difference(a, b, confidence)
+    return row
 
 
 def comparable(a: CurveId, b: CurveId) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from gvflab import curve_filters
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import bootstrap_interval
@@ -36,7 +37,7 @@ def crossings(results: Results) -> Iterator[Crossing]:
     """Named conditions are one family and listed ones another, with one more for each sweep."""
     families = defaultdict(list)
     for each, curve in results.curves.items():
-        if not (each.is_baseline or each.control) and len(curve.block_scores) > 1:
+        if curve_filters.crossable(each) and len(curve.block_scores) > 1:
             families[each.environment, bool(each.named), each.swept_setting].append(curve)
     for (environment, named, swept), curves in families.items():
         factors = _factors([_settings(curve.identity, results.config) for curve in curves])
@@ -45,15 +46,17 @@ def crossings(results: Results) -> Iterator[Crossing]:
         levels = {name: len(some) for name, some in values.items()}
         whole = len(curves) == len(cells) == np.prod(list(levels.values()))
         if len(factors) > 1 and whole and len({len(c.block_scores) for c in curves}) == 1:
-            name = ("named" if named else "listed") + " conditions" + f", by {swept}" * bool(swept)
+            name = "named conditions" if named else "listed conditions"
+            if swept:
+                name += f", by {swept}"
             yield Crossing(
                 environment, name, levels, [cells[at] for at in product(*values.values())]
             )
 
 
 def _settings(identity: CurveId, config: Mapping[str, Any]) -> Settings:
-    own = {"policy": identity.policy, "cumulant": identity.cumulant}
-    own["encoder"] = identity.own_encoder
+    """The value of each setting in which conditions of this one's family can differ."""
+    own: dict[str, Any] = dict.fromkeys(("policy", "cumulant", "encoder")) | identity.parts
     if identity.named:
         bundles = config["conditions"]
         own = {name: config.get(name) for bundle in bundles.values() for name in bundle}
@@ -62,14 +65,19 @@ def _settings(identity: CurveId, config: Mapping[str, Any]) -> Settings:
 
 
 def _factors(settings: Sequence[Settings]) -> dict[str, list[str]]:
-    """Those that vary. One whose value follows from another's is named with that one."""
+    """The values of the settings that vary. One that follows from another is named with it."""
     columns = {name: [each[name] for each in settings] for name in settings[0]}
+    levels = {name: len(set(column)) for name, column in columns.items()}
     groups: dict[str, list[str]] = {}
-    for name in sorted(columns, key=lambda name: -len(set(columns[name]))):
-        if len(set(columns[name])) > 1:
-            pairs = {lead: set(zip(columns[lead], columns[name], strict=True)) for lead in groups}
-            leads = [lead for lead in groups if len(pairs[lead]) == len(set(columns[lead]))]
-            groups.setdefault([*leads, name][0], []).append(name)
+    for name in sorted(columns, key=lambda name: -levels[name]):
+        if levels[name] == 1:
+            continue
+        for lead, names in groups.items():
+            if len(set(zip(columns[lead], columns[name], strict=True))) == levels[lead]:
+                names.append(name)
+                break
+        else:
+            groups[name] = [name]
     return {" with ".join(names): columns[lead] for lead, names in groups.items()}
 
 

@@ -16,7 +16,7 @@ class Curve:
     identity: CurveId
     metric: str
     values: Array
-    """(runs, episodes)"""
+    """The metric, as (runs, episodes)."""
     seeds: Array
     blocks: Array
     diverged: Array
@@ -26,6 +26,10 @@ class Curve:
     @cached_property
     def artifacts(self) -> list[str]:
         return list(dict.fromkeys(self.sources))
+
+    @property
+    def episodes(self) -> int:
+        return int(self.values.shape[1])
 
     @property
     def lower_is_better(self) -> bool:
@@ -41,7 +45,7 @@ class Curve:
 
     @property
     def block_costs(self) -> Array:
-        """The same, with the sign that makes lower better."""
+        """The block scores, with the sign that makes lower better."""
         return self.block_scores if self.lower_is_better else -self.block_scores
 
     def by_block(self, per_run: Array) -> Array:
@@ -53,13 +57,13 @@ class Curve:
 
     @cached_property
     def final_scores(self) -> Array:
-        """Over the last tenth of the episodes."""
-        return np.asarray(self.values[:, -ceil(self.values.shape[1] / 10) :].mean(axis=1))
+        """Each run's mean over the last tenth of the episodes."""
+        return np.asarray(self.values[:, -ceil(self.episodes / 10) :].mean(axis=1))
 
     @property
     def tenths(self) -> list[float]:
         """The mean over all runs in each tenth of the episodes."""
-        backward = np.array_split(self.values.mean(axis=0)[::-1], min(10, self.values.shape[1]))
+        backward = np.array_split(self.values.mean(axis=0)[::-1], min(10, self.episodes))
         return [float(part.mean()) for part in reversed(backward)]
 
     def _better(self, values: Array, bar: float) -> Array:
@@ -70,7 +74,8 @@ class Curve:
         return int((self.diverged | ~self._better(self.final_scores, bar)).sum())
 
     def episodes_to(self, bar: float) -> float | None:
-        """Until a run's smoothed curve first beats the bar: the median, unless that is never."""
-        better, centres = self._better(binned(self.values), bar), bin_centres(self.values.shape[1])
+        """The median episodes until a smoothed run first beats the bar, or None for never."""
+        better = self._better(binned(self.values), bar)
+        centres = bin_centres(self.episodes)
         median = np.median(np.where(better.any(axis=1), centres[better.argmax(axis=1)], np.inf))
         return float(median) if np.isfinite(median) else None

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gvflab import curve_filters
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.curve_id import CurveId
 from gvflab.store.manifest import Manifest
 
 FAILURES_ONE_IN = 10
@@ -44,7 +44,9 @@ def checks(results: Results) -> Iterator[Check]:
 def summary(results: Results, found: Iterable[Check], name: Callable[[str], str] = str) -> str:
     """In one sentence. Without a baseline an agent can fail the checks, but not pass them."""
     failed = {check.environment for check in found if not check.passed}
-    known = {identity.environment for identity in results.curves if _is_baseline(identity)}
+    known = {
+        identity.environment for identity in results.curves if curve_filters.baseline(identity)
+    }
     places = defaultdict(list)
     for each in results.environments:
         state = "healthy" if each in known else "not checked, for want of a baseline,"
@@ -57,12 +59,8 @@ def learns(results: Results, curve: Curve) -> bool:
     return _few(results.not_learned(curve), len(curve.seeds))
 
 
-def _is_baseline(identity: CurveId) -> bool:
-    return identity.is_baseline and not identity.swept
-
-
 def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
-    for curve in (curve for curve in curves if _is_baseline(curve.identity)):
+    for curve in (curve for curve in curves if curve_filters.baseline(curve.identity)):
         name = curve.identity.condition
         failed, runs = results.not_learned(curve), len(curve.seeds)
         yield learns(results, curve), f"{runs - failed} of {runs} {name} runs ended having learned"

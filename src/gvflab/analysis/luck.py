@@ -7,6 +7,7 @@ from math import sqrt
 import numpy as np
 import polars as pl
 
+from gvflab import curve_filters
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share, bootstrap_interval
@@ -22,7 +23,7 @@ SCHEMA = {
 def luck(results: Results) -> pl.DataFrame:
     rivals = defaultdict(list)
     for each, curve in results.curves.items():
-        if each.is_main and each.cumulant and not each.own_encoder and len(curve.block_scores) > 1:
+        if curve_filters.rival(each) and len(curve.block_scores) > 1:
             rivals[each.environment, each.cumulant].append(curve)
     rows = [
         curve.identity.shown

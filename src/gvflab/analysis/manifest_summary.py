@@ -37,7 +37,10 @@ def summary(manifest: Manifest) -> str:
         if known.get(name) is not None
     ]
     if "sweep" in known:
-        scores = (f"{trial['step_size']:g}: {trial_score(trial)}" for trial in known["sweep"])
+        scores = (
+            f"{candidate['step_size']:g}: {candidate_score(candidate)}"
+            for candidate in known["sweep"]
+        )
         parts.append(f"from the sweep ({', '.join(scores)})")
     flags = {"at the grid's edge": known.get("at_edge"), "diverged": known.get("diverged")}
     flags["constant features"] = known.get("constant")
@@ -45,9 +48,10 @@ def summary(manifest: Manifest) -> str:
     return ", ".join(parts + [flag for flag, raised in flags.items() if raised])
 
 
-def trial_score(trial: Manifest) -> str:
-    """Of one candidate in a sweep of step sizes."""
-    return f"{'worse than ' if trial.get('stopped') else ''}{trial['score']:.4g}"
+def candidate_score(candidate: Manifest) -> str:
+    """The score of one step size in tuning. One that was stopped early has only a bound."""
+    score = f"{candidate['score']:.4g}"
+    return f"worse than {score}" if candidate.get("stopped") else score
 
 
 def _brief(value: Any) -> str:

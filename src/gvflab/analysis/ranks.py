@@ -9,9 +9,9 @@ from scipy import stats
 from gvflab.arrays import Array
 
 MOST_EXACT = 50
-"""Units a side, if none is tied."""
+"""The exact test takes up to this many units a side, if none is tied."""
 PERMUTATIONS = 4999
-"""If there are no more than these, all are taken, and the test is exact too."""
+"""How many permutations are drawn. If there are no more than these, the test is exact too."""
 
 
 def shifts(x: Array, y: Array, paired: bool) -> Array:
@@ -44,6 +44,11 @@ def p_value(x: Array, y: Array, paired: bool) -> float:
     return min(2 * int(rarer) / (len(null) + is_sample), 1.0)
 
 
+def rejects(p: float, confidence: float) -> bool:
+    """Whether p is at most 1 - confidence, which in floating point can be a little too small."""
+    return p <= 1 - confidence + 1e-12
+
+
 @lru_cache(maxsize=256)
 def _null(ranks: tuple[float, ...], count: int | None) -> tuple[Array, bool]:
     """The sums of `count` of these ranks; or with None, of all of them under random signs."""
@@ -68,6 +73,6 @@ def cut(n: int, m: int, paired: bool, confidence: float) -> int | None:
     edges = shifts(x, y, paired)
     below = (edges + np.append(edges[0] - 1, edges[:-1]))[: len(edges) // 2 + 1] / 2
     rejected = bisect_left(
-        below, True, key=lambda shift: p_value(x - shift, y, paired) > 1 - confidence
+        below, True, key=lambda shift: not rejects(p_value(x - shift, y, paired), confidence)
     )
     return rejected - 1 if rejected else None

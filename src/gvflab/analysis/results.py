@@ -11,6 +11,8 @@ import polars as pl
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.format_1 import upgraded
 from gvflab.arrays import Array
+from gvflab.catalogue import INFERRED
+from gvflab.curve_filters import CurveFilter
 from gvflab.curve_id import CurveId
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
@@ -28,7 +30,10 @@ class Results:
         return float(self.config["confidence"])
 
     def table(self, name: str) -> pl.DataFrame:
-        return upgraded(pl.scan_parquet(self.tables[name])).collect()
+        rows = pl.scan_parquet(self.tables[name])
+        if name not in INFERRED:
+            rows = upgraded(rows)
+        return rows.collect()
 
     def by_curve(self, name: str) -> dict[CurveId, pl.DataFrame]:
         groups = self.table(name).group_by(CurveId._fields, maintain_order=True)
@@ -85,17 +90,11 @@ class Results:
 
     @property
     def environments(self) -> list[str]:
-        """Those that have curves."""
+        """The environments that have curves."""
         return list(dict.fromkeys(identity.environment for identity in self.curves))
 
-    @property
-    def has_papers_design(self) -> bool:
-        """On-policy forward GVFs, learned in the task's own environment and then frozen."""
-        design = {"transfer": "frozen", "behaviour": None, "gvf_direction": "forward"}
-        elsewhere = any(task.get("pretrain_on") for task in self.config.get("tasks", {}).values())
-        return not elsewhere and all(
-            self.config.get(name, own) == own for name, own in design.items()
-        )
+    def curves_where(self, passes: CurveFilter) -> list[Curve]:
+        return [curve for identity, curve in self.curves.items() if passes(identity)]
 
     def ancestors(self, keys: Iterable[str]) -> dict[str, Manifest]:
         return ancestors(keys, self.manifests)
@@ -105,7 +104,7 @@ class Results:
         found = {key: self.manifests[key] for key in curve.artifacts}
         for role in roles:
             links = (link for each in found.values() for link in each["inputs"].get(role, ()))
-            found = {(key := key_of(link["id"])): self.manifests[key] for link in links}
+            found = {key: self.manifests[key] for key in (key_of(link["id"]) for link in links)}
         return list(found.values())
 
     def step_limit(self, curve: Curve) -> int:
@@ -119,26 +118,29 @@ class Results:
         return float(self.manifests[curve.artifacts[0]]["facts"]["chance"])
 
     def learned_at(self, curve: Curve) -> float:
+        """The score that a run must beat to count as having learned."""
         given = self.config["tasks"][curve.identity.environment]["learned_at"]
-        return float(self.chance(curve) / (1 + curve.lower_is_better) if given is None else given)
+        if given is not None:
+            return float(given)
+        return self.chance(curve) / 2 if curve.lower_is_better else self.chance(curve)
 
     def not_learned(self, curve: Curve) -> int:
         return curve.not_learned(self.learned_at(curve))
 
     def possible(self, curve: Curve) -> tuple[float, float]:
-        """The range of a mean. That of returns is not known, so it is the range that was seen."""
+        """The range of a mean. Nothing is known about the range of returns."""
         if curve.metric == "steps":
             return 1, self.step_limit(curve)
-        return float(curve.values.min()), float(curve.values.max())
+        return -np.inf, np.inf
 
 
-def _by_method(table: pl.DataFrame, reading: str | None = None) -> dict[str, Curve]:
-    return {
-        method: _curve(CurveId("cartpole", method, reading), "return", returns, firsts, "seed")
-        for (method,), rows in table.group_by("method", maintain_order=True)
-        for firsts in [rows.filter(episode=1)]
-        for returns in [rows["return"].to_numpy().reshape(len(firsts), -1)]
-    }
+def _by_method(table: pl.DataFrame, label: str | None = None) -> dict[str, Curve]:
+    curves = {}
+    for (method,), rows in table.group_by("method", maintain_order=True):
+        runs = rows.filter(episode=1)
+        returns = rows["return"].to_numpy().reshape(len(runs), -1)
+        curves[method] = _curve(CurveId("cartpole", method, label), "return", returns, runs, "seed")
+    return curves
 
 
 def _curve(identity: CurveId, metric: str, values: Array, runs: pl.DataFrame, block: str) -> Curve:

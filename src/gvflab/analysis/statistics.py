@@ -15,8 +15,13 @@ Interval = tuple[float, float]
 JUST_OFF_ZERO = 1e-300
 
 
+def tidy(value: float) -> float:
+    """The value for printing: what is all but zero becomes 0, with no minus sign."""
+    return round(value, 12) or 0.0
+
+
 def half_width(units: Array, confidence: float) -> Array:
-    """Of the t-interval of the mean along the first axis. Zero for a single unit."""
+    """Half the width of the mean's t-interval, along the first axis. Zero for a single unit."""
     if len(units) < 2:
         return np.zeros(units.shape[1:])
     error = units.std(axis=0, ddof=1, dtype=np.float64) / sqrt(len(units))
@@ -28,7 +33,7 @@ class Contrast:
     """x against y. An interval is None when there are too few units for its level."""
 
     difference: float
-    """x - y, by Hodges and Lehmann."""
+    """The Hodges–Lehmann estimate of x - y."""
     interval: Interval | None
     improvement: float
     """The probability that a unit of x is better than one of y, ties counting half."""
@@ -49,16 +54,18 @@ def contrast(
     x: Array, y: Array, lower_is_better: bool, confidence: float, paired: bool = False
 ) -> Contrast:
     """Mann-Whitney's test, or Wilcoxon's if paired, with the interval that inverts it."""
-    estimates, gaps = ranks.shifts(x, y, paired), x - y if paired else np.subtract.outer(x, y)
+    estimates = ranks.shifts(x, y, paired)
+    gaps = x - y if paired else np.subtract.outer(x, y)
     improvement = float(1 + np.sign(-gaps if lower_is_better else gaps).mean()) / 2
     if min(len(x), len(y)) < 2:
         return Contrast(float(np.median(estimates)), None, improvement, None)
-    p_value, cut = ranks.p_value(x, y, paired), ranks.cut(len(x), len(y), paired, confidence)
+    p_value = ranks.p_value(x, y, paired)
+    cut = ranks.cut(len(x), len(y), paired, confidence)
     interval = None
     if cut is not None:
         # Ties change the test most at a shift of zero, so there it decides for itself.
         low, high = float(estimates[cut]), float(estimates[-1 - cut])
-        if p_value > 1 - confidence:
+        if not ranks.rejects(p_value, confidence):
             interval = min(low, 0), max(high, 0)
         elif np.sign(estimates[estimates != 0]).mean() > 0:
             interval = max(low, JUST_OFF_ZERO), max(high, JUST_OFF_ZERO)
@@ -68,7 +75,7 @@ def contrast(
 
 
 def mean_difference(x: Array, y: Array, confidence: float) -> dict[str, float | None]:
-    """With Welch's interval."""
+    """The difference of the means, with Welch's interval."""
     low = high = None
     difference = float(x.mean() - y.mean())
     if min(len(x), len(y)) > 1:
@@ -106,11 +113,12 @@ def between_share(scores: Array, blocks: Array) -> float | None:
 def rank_correlation(
     x: Array, y: Array, confidence: float, groups: Array | None = None
 ) -> dict[str, float | None]:
-    """Spearman's, with Fisher's interval at the standard error of Bonett and Wright.
+    """Spearman's correlation, with Fisher's interval at the standard error of Bonett and Wright.
 
     With `groups`, ranks are taken within each, so that no difference between them counts.
     """
-    labels, centred = np.zeros(len(x)) if groups is None else groups, np.zeros((2, len(x)))
+    labels = np.zeros(len(x)) if groups is None else groups
+    centred = np.zeros((2, len(x)))
     for own in (labels == label for label in np.unique(labels)):
         centred[:, own] = stats.rankdata([x[own], y[own]], axis=1) - (own.sum() + 1) / 2
     if (freedom := len(x) - len(np.unique(labels)) - 2) < 1 or not centred.any(axis=1).all():

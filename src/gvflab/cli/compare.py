@@ -1,12 +1,14 @@
 """`gvflab compare`: two conditions of the latest build, wherever both have finished."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 
 from rich.table import Table
 from rich.text import Text
 
 from gvflab.analysis.contrasts import compared
+from gvflab.analysis.curves import Curve
+from gvflab.analysis.statistics import tidy
 from gvflab.config.names import is_file, name_of
 from gvflab.config.syntax import read_text
 from gvflab.config.values import nearest, normalise_name
@@ -15,34 +17,45 @@ from gvflab.errors import UserError
 from gvflab.results.record import Record
 
 Facets = Mapping[str, str]
-"""What tells curves apart, by its kind."""
-ANYWHERE = ("who", "cumulant")
+"""The words that describe a curve, by their kind."""
+SHARED_UNLESS_GIVEN = ("policy", "cumulant")
 """If one side names one of these and the other does not, the other takes the same."""
 
 
-def _facets(identity: CurveId) -> Facets:
-    listed = {"who": identity.policy, "cumulant": identity.cumulant}
-    listed |= {"control": identity.control, "encoder": identity.own_encoder}
-    swept = {setting: f"{setting}={value}" for setting, value in identity.swept_values.items()}
-    own = {"who": f"{identity.named}/"} if identity.named else listed
-    return {kind: name for kind, name in own.items() if name} | swept
+def _facets(curve: CurveId) -> Facets:
+    """A named condition stands in the place of a policy, with a slash to tell it from one."""
+    facets = {"policy": f"{curve.named}/"} if curve.named else curve.parts
+    return facets | {name: f"{name}={value}" for name, value in curve.swept_values.items()}
 
 
-def _asked(text: str, curves: Iterable[CurveId]) -> Facets:
-    """A named condition comes before a policy or a cumulant of its name."""
-    every = sorted(
-        {pair for each in curves for pair in _facets(each).items()}, key=lambda p: "/" in p[1]
-    )
-    known, asked = {name.rstrip("/"): (kind, name) for kind, name in every}, {}
-    spellings = {normalise_name(name): name for name in known}
+def _matching(asked: Facets, curves: Iterable[CurveId]) -> list[CurveId]:
+    return [curve for curve in curves if asked.items() <= _facets(curve).items()]
+
+
+def _asked(text: str, curves: Collection[CurveId]) -> Facets:
+    """A word means the named condition of that name, unless the other words then fit no curve."""
+    listed = [curve for curve in curves if not curve.named]
+    named = [curve for curve in curves if curve.named]
+    asked = _parsed(text, [*listed, *named])
+    return asked if _matching(asked, curves) else _parsed(text, [*named, *listed])
+
+
+def _parsed(text: str, curves: Iterable[CurveId]) -> Facets:
+    """Where a word has several meanings, it gets the one that it has in the last of the curves."""
+    meanings = {
+        name.rstrip("/"): (kind, name) for curve in curves for kind, name in _facets(curve).items()
+    }
+    spellings = {normalise_name(word): word for word in meanings}
     whole = name_of(text) if is_file(text) else text
+    asked = {}
     for word in whole.replace(AND, "/").replace("encoder=", "").split("/"):
-        if not (
-            name := spellings.get(normalise_name(word))
-            or spellings.get(normalise_name(_respelled(word)))
-        ):
-            raise UserError(f"The latest build has no {word}; {nearest(word, known)}")
-        asked[known[name][0]] = known[name][1]
+        known = spellings.get(normalise_name(word)) or spellings.get(
+            normalise_name(_respelled(word))
+        )
+        if known is None:
+            raise UserError(f"The latest build has no {word}; {nearest(word, meanings)}")
+        kind, name = meanings[known]
+        asked[kind] = name
     return asked
 
 
@@ -59,10 +72,11 @@ def _respelled(word: str) -> str:
 
 
 def _paired(a: Facets, b: Facets, first: Facets, second: Facets) -> bool:
-    """They agree in all that was not asked for. A baseline goes with any cumulant."""
+    """Whether a and b agree in all that was not asked for. A baseline goes with any cumulant."""
     for kind in {*a, *b} - (first.keys() & second.keys()):
-        one_lacks_it, asked = kind not in a or kind not in b, kind in first or kind in second
-        if asked and kind not in ANYWHERE:
+        one_lacks_it = kind not in a or kind not in b
+        asked = kind in first or kind in second
+        if asked and kind not in SHARED_UNLESS_GIVEN:
             if not one_lacks_it:
                 return False
         elif a.get(kind) != b.get(kind) and not (kind == "cumulant" and one_lacks_it):
@@ -72,41 +86,40 @@ def _paired(a: Facets, b: Facets, first: Facets, second: Facets) -> bool:
 
 def compare(record: Record, first: str, second: str) -> Table:
     asked = [_asked(text, record.curves) for text in (first, second)]
-    sides = [
-        [each for each in record.curves if side.items() <= _facets(each).items()] for side in asked
-    ]
-    results, wanted = (
-        record.results(["curves"], {*sides[0], *sides[1]}.__contains__),
-        product(*sides),
-    )
+    sides = [_matching(side, record.curves) for side in asked]
+    results = record.results(["curves"], lambda curve: curve in sides[0] or curve in sides[1])
     table = Table(
-        *("environment", "first", "second", "metric", "difference"),
-        *(f"{results.confidence:.0%} interval", "P(better)", "rank test p"),
+        "environment",
+        "first",
+        "second",
+        "metric",
+        "difference",
+        f"{results.confidence:.0%} interval",
+        "P(better)",
+        "rank test p",
         title=Text(f"{first} minus {second}"),
         caption="Hodges–Lehmann and Mann–Whitney, on the mean score of each encoder's seeds.",
     )
     for column in table.columns:
         column.overflow = "fold"
-    for a, b in wanted:
+    for a, b in product(*sides):
         finished = a != b and a.environment == b.environment and {a, b} <= results.curves.keys()
         if finished and _paired(_facets(a), _facets(b), *asked):
-            row = compared(results.curves[a], results.curves[b], results.confidence)
-            ends = [round(row[end] or 0, 12) + 0 for end in ("low", "high")]
-            cells = [
-                a.environment,
-                a.condition,
-                b.condition,
-                row["metric"],
-                f"{row['difference']:+.4g}",
-            ]
-            cells += [
-                "too few encoders" if row["low"] is None else "[{:.4g}, {:.4g}]".format(*ends)
-            ]
-            cells += [
-                f"{row['improvement']:.2f}",
-                "none" if row["p_value"] is None else f"{row['p_value']:.2g}",
-            ]
-            table.add_row(*map(Text, cells))
+            x, y = results.curves[a], results.curves[b]
+            names = [a.environment, a.condition, b.condition, x.metric]
+            table.add_row(*map(Text, names + _numbers(x, y, results.confidence)))
     if not table.row_count:
         raise UserError(f"Nowhere have both {first} and {second} finished. Run snakemake first.")
     return table
+
+
+def _numbers(x: Curve, y: Curve, confidence: float) -> list[str]:
+    """The cells for the difference, its interval, the probability of improvement and the test."""
+    row = compared(x, y, confidence)
+    if row["difference"] is None:
+        return ["not comparable", f"over {x.episodes} and {y.episodes} episodes"]
+    interval = "too few encoders"
+    if row["low"] is not None:
+        interval = f"[{tidy(row['low']):.4g}, {tidy(row['high']):.4g}]"
+    p_value = "none" if row["p_value"] is None else f"{row['p_value']:.2g}"
+    return [f"{row['difference']:+.4g}", interval, f"{row['improvement']:.2f}", p_value]

@@ -3,35 +3,63 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import polars as pl
-
+from gvflab.analysis.inference import with_inferred
 from gvflab.analysis.results import Results
 from gvflab.analysis.typesetting import FORMATS
+from gvflab.catalogue import INFERRED
 from gvflab.config.names import name_of
 from gvflab.figures.drawing import pages
 from gvflab.figures.page import render
 from gvflab.figures.printing import export
 from gvflab.layout import RESULTS
-from gvflab.results.snapshot_tables import inferred, results_of
-from gvflab.store.publishing import publish
+from gvflab.results.snapshot_tables import results_of
+from gvflab.store.artifacts import DamageError, read_checked, read_sealed
+from gvflab.store.publishing import publish, receipt_path
 from gvflab.store.snapshots import Snapshot
 
 
 def redraw(snapshot: Snapshot, formats: list[str]) -> Iterator[Path]:
-    """Into a folder of its own, and with a banner, so that it is never taken for a user's run."""
-    results, root = results_of(snapshot), RESULTS / "snapshots" / snapshot.folder.name
-    tables = inferred(results)
-    contents = {f"tables/{name}.parquet": data for name, data in tables.items()}
-    for kind, typeset in FORMATS.items() if "scores" in tables else ():
-        contents[f"tables/scores.{kind}"] = typeset(pl.read_parquet(tables["scores"])).encode()
-    for name, parts in pages(results).items():
-        page = render(name, parts, results, snapshot.command, _banner(snapshot, results))
-        contents["report.html" if name == "report" else f"figures/{name}.html"] = page.encode()
-        if name != "report":
-            contents |= {f"figures/{name}.{kind}": export(page, kind) for kind in formats}
+    """Draw into a folder of its own, with a banner, so that it is never taken for a user's run."""
+    root = RESULTS / "snapshots" / snapshot.folder.name
+    contents = _contents(snapshot, formats)
+    _delete_outdated(root, snapshot.seal)
     for path, data in contents.items():
         publish(root / path, data, {"snapshot": str(snapshot.folder), "seal_of": snapshot.seal})
         yield root / path
+
+
+def _contents(snapshot: Snapshot, formats: list[str]) -> dict[str, bytes]:
+    """The files to write, by their paths within the snapshot's folder of results."""
+    results = with_inferred(results_of(snapshot))
+    contents = {}
+    for name in INFERRED:
+        if name in results.tables:
+            contents[f"tables/{name}.parquet"] = results.tables[name]
+    if "scores" in results.tables:
+        for kind, typeset in FORMATS.items():
+            contents[f"tables/scores.{kind}"] = typeset(results.table("scores")).encode()
+    for name, sections in pages(results).items():
+        page = render(name, sections, results, snapshot.command, _banner(snapshot, results))
+        if name == "report":
+            contents["report.html"] = page.encode()
+        else:
+            contents[f"figures/{name}.html"] = page.encode()
+            for kind in formats:
+                contents[f"figures/{name}.{kind}"] = export(page, kind)
+    return contents
+
+
+def _delete_outdated(root: Path, seal: str) -> None:
+    """Delete the files that were drawn from another version of the snapshot."""
+    for path in list(root.rglob("*.*")):
+        try:
+            receipt = read_sealed(receipt_path(path))
+            read_checked(path, receipt["checksum"])
+        except DamageError:
+            continue  # The user made this file, or has changed it.
+        if receipt["seal_of"] != seal:
+            path.unlink()
+            receipt_path(path).unlink()
 
 
 def _banner(snapshot: Snapshot, results: Results) -> str:
@@ -39,4 +67,6 @@ def _banner(snapshot: Snapshot, results: Results) -> str:
     text = f"This is the snapshot “{name}” of {snapshot.saved}, not your current results."
     present = results.environments
     absent = [each for each in map(name_of, results.config["environments"]) if each not in present]
-    return f"{text} It has no runs of {', '.join(absent)}." if present and absent else text
+    if present and absent:
+        text += f" It has no runs of {', '.join(absent)}."
+    return text

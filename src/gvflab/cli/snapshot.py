@@ -1,49 +1,110 @@
 """`gvflab snapshot`: save every finished curve and table of a build."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import polars as pl
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile, ParquetWriter
 
+from gvflab.analysis.inference import with_inferred
 from gvflab.analysis.results import Results
 from gvflab.catalogue import DRAWN_FROM, GATHERED
+from gvflab.config.names import name_of
+from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
+from gvflab.results.changes import changed_settings, listed
 from gvflab.results.record import Record
-from gvflab.results.snapshot_tables import inferred, results_of
+from gvflab.results.snapshot_tables import results_of
 from gvflab.store import files, snapshots
+from gvflab.store.manifest import Manifest
 
+FREE_TO_DIFFER = ("environments", "studies", "figure", "labels", "confidence")
+"""The settings that change no run. An extended snapshot takes the build's value of these."""
 ROWS_PER_GROUP = 500_000
 
 
 def snapshot(record: Record, name: str, replace: bool, extend: bool, without: set[str]) -> str:
     """`without` names the tables and the studies not to take from the store."""
     taken = [table for table in DRAWN_FROM if without.isdisjoint({table, GATHERED[table].study})]
-    folder, results = snapshots.folder_for(name, replace or extend), record.results(taken)
+    folder = snapshots.folder_for(name, replace or extend)
+    results = record.results(taken)
     if extend:
         results = _extended(results_of(snapshots.load(name)), results, record)
     if not results.tables:
         raise UserError("The store holds no finished curve of this config. Run snakemake first.")
-    tables = {table: _compacted(data) for table, data in results.tables.items()}
-    snapshots.save(folder, tables | inferred(results), results.config, results.manifests)
+    compacted = {table: _compacted(data) for table, data in results.tables.items()}
+    tables = {**with_inferred(results).tables, **compacted}
+    snapshots.save(folder, tables, results.config, results.manifests)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    curves = f"{len(results.curves)} of the config's {len(record.curves)} curves"
+    planned = record.curves.keys() | results.curves.keys()
+    curves = f"{len(results.curves)} of the config's {len(planned)} curves"
     return f"Saved {folder} ({size / 1e6:.1f} MB): {curves}; tables {', '.join(results.tables)}."
 
 
 def _extended(old: Results, new: Results, record: Record) -> Results:
-    """`new`, with those of `old`'s curves and tables that it lacks."""
-    planned = {each["id"] for each in new.manifests.values()}.union(record.artifacts)
-    for key, each in old.manifests.items():
-        if each["id"] not in planned:
-            raise UserError(f"The snapshot has {each['id']}, from other settings or code.")
-        if new.manifests.get(key, each)["checksum"] != each["checksum"]:
-            raise UserError("The store and the snapshot hold other bits of the same artifact.")
-    tables = {name: data for name, data in {**old.tables, **new.tables}.items() if name in GATHERED}
+    """The build's results, with those of the snapshot's curves and tables that they lack."""
+    config = _joined_config(old.config, new.config)
+    _check_same_code(old.manifests.values(), new.manifests.values())
+    _check_same_artifacts(old, new, record)
+    places = {name_of(entry): n for n, entry in enumerate(config["environments"])}
+
+    def in_planned_order(curve: CurveId) -> tuple[bool, int]:
+        return bool(curve.swept), places.get(curve.environment, -1)
+
+    tables = {**old.tables, **new.tables}
     for name in old.tables.keys() & new.tables.keys():
         if GATHERED[name].curves:
             rows = old.by_curve(name) | new.by_curve(name)
-            both = pl.concat([rows[each] for each in record.curves if each in rows], how="diagonal")
-            tables[name] = files.encode(".parquet", both.to_arrow())
-    return Results(tables, new.config, {**old.manifests, **new.manifests})
+            curves = dict.fromkeys([*record.curves, *record.swept, *rows])
+            parts = [rows[each] for each in sorted(curves, key=in_planned_order) if each in rows]
+            tables[name] = files.encode(".parquet", pl.concat(parts, how="diagonal").to_arrow())
+    return Results(tables, config, {**old.manifests, **new.manifests})
+
+
+def _joined_config(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """The config that has the environments of both, which must agree in all else."""
+    # A config holds only the tasks of its own environments.
+    before = {**old, "tasks": new["tasks"] | old["tasks"]}
+    after = {**new, "tasks": old["tasks"] | new["tasks"]}
+    changes = [
+        f"{name}: {change}"
+        for name, change in changed_settings(before, after).items()
+        if name.partition(".")[0] not in FREE_TO_DIFFER
+    ]
+    if changes:
+        raise UserError(
+            f"The snapshot is from other settings or code than this build ({'; '.join(changes)}). "
+            "Only the environments may differ. Save the build under another name, or use --replace."
+        )
+    environments = {name_of(entry): entry for entry in (*old["environments"], *new["environments"])}
+    return after | {"environments": list(environments.values())}
+
+
+def _check_same_code(old: Iterable[Manifest], new: Iterable[Manifest]) -> None:
+    before = {module: mark for each in old for module, mark in each["code"].items()}
+    changed = {
+        each["user_files"].get(module, module)
+        for each in new
+        for module, mark in each["code"].items()
+        if before.get(module, mark) != mark
+    }
+    if changed:
+        raise UserError(
+            "The snapshot is from other settings or code than this build: "
+            f"{listed(sorted(changed))} changed."
+        )
+
+
+def _check_same_artifacts(old: Results, new: Results, record: Record) -> None:
+    """Where the build plans an artifact that the snapshot holds, the two must be the same."""
+    planned = {each["id"] for each in new.manifests.values()}.union(record.artifacts)
+    planned_names = {id.rpartition("-")[0] for id in planned}
+    for key, each in old.manifests.items():
+        if each["id"] not in planned and each["id"].rpartition("-")[0] in planned_names:
+            raise UserError(f"The snapshot has {each['id']}, from other settings or code.")
+        if new.manifests.get(key, each)["checksum"] != each["checksum"]:
+            raise UserError("The store and the snapshot hold other bits of the same artifact.")
 
 
 def _compacted(table: bytes) -> bytes:
@@ -52,7 +113,8 @@ def _compacted(table: bytes) -> bytes:
     The store's tables have a row group for each curve, and a dictionary even for numbers. Numbers
     compress better with their first bytes together, then their second, and so on.
     """
-    source, sink = ParquetFile(pa.BufferReader(table)), pa.BufferOutputStream()
+    source = ParquetFile(pa.BufferReader(table))
+    sink = pa.BufferOutputStream()
     texts = [each.path for each in source.schema if each.physical_type == "BYTE_ARRAY"]
     numbers = [
         each.path for each in source.schema if each.physical_type not in ("BYTE_ARRAY", "BOOLEAN")

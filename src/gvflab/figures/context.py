@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gvflab.analysis import health
-from gvflab.analysis.auxiliary_claims import BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.claims.auxiliary import BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.claims.design import departures
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
@@ -15,7 +16,7 @@ PAPER_SEEDS = 30
 
 def are_the_papers(results: Results, curves: Iterable[Curve]) -> bool:
     """Whether these are curves of the auxiliary-task paper's experiment, and no others."""
-    return results.has_papers_design and all(
+    return not departures(results.config) and all(
         each.environment in ENVIRONMENTS
         and each.policy in (*POLICIES, *BASELINES)
         and each.cumulant in (*CUMULANTS, None)

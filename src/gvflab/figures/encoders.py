@@ -4,8 +4,6 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from gvflab.analysis import combination as contrasts
-from gvflab.analysis.correlations import correlations
 from gvflab.analysis.diagnostics import DEFINITIONS, MEASURES
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width
@@ -25,11 +23,9 @@ def _inputs(results: Results, artifact: str, role: str) -> list[str]:
 def representations(results: Results) -> Section | None:
     if "representations" not in results.tables:
         return None
-    table, style, found = (
-        results.table("representations"),
-        Style(results.config),
-        correlations(results),
-    )
+    table = results.table("representations")
+    correlations = results.table("correlations")
+    style = Style(results.config)
     measures = {name: label for name, label in MEASURES.items() if name in table.columns}
     section = Section(
         "What makes a representation useful?",
@@ -77,7 +73,9 @@ def representations(results: Results) -> Section | None:
                     opacity=shown(0.8),
                 )
                 known = (
-                    found.filter(environment=environment, measure=measure).drop_nulls().to_dicts()
+                    correlations.filter(environment=environment, measure=measure)
+                    .drop_nulls()
+                    .to_dicts()
                 )
                 notes = [
                     "ρ {scope}: {correlation:.2f} [{low:.2f}, {high:.2f}]".format(**row)
@@ -92,7 +90,7 @@ def representations(results: Results) -> Section | None:
                         style.name(environment),
                     )
                 )
-    section.folded.append(Fold("Rank correlations", found))
+    section.folded.append(Fold("Rank correlations", correlations))
     return section
 
 
@@ -140,7 +138,7 @@ def combination(results: Results) -> Section | None:
                 **facts,
             )
     heading = "Medians over encoders, and TD-PF's area minus each other method's"
-    section.tables[heading] = contrasts.contrasts(results).with_columns(
+    section.tables[heading] = results.table("combination_contrasts").with_columns(
         pl.col("method").map_elements(style.name, pl.String)
     )
     return lines.draw()

@@ -1,24 +1,30 @@
 """Each condition's score over that of a frozen random encoder."""
 
-from gvflab.analysis.contrasts import compared
-from gvflab.analysis.curves import Curve
+from gvflab import curve_filters
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.learning import by_environment
+from gvflab.figures.lookup import contrast_of
 from gvflab.figures.points import Points, intervals, with_interval
 from gvflab.figures.section import Section, frame
 from gvflab.figures.style import Style
 
 
-def gains(results: Results) -> Section | None:
-    def untrained(curve: Curve) -> Curve | None:
-        environment, own = curve.identity.environment, curve.identity.own_encoder
-        return results.curves.get(CurveId(environment, "untrained", own_encoder=own))
+def _untrained(curve: CurveId) -> CurveId:
+    """The untrained baseline that has this curve's environment and kind of encoder."""
+    return CurveId(curve.environment, "untrained", own_encoder=curve.own_encoder)
 
-    every = [c for each, c in results.curves.items() if not (each.swept or each.control)]
-    if not (curves := [c for c in every if not c.identity.is_baseline and untrained(c)]):
+
+def gains(results: Results) -> Section | None:
+    every = results.curves_where(curve_filters.in_gains)
+    curves = [
+        curve
+        for curve in every
+        if not curve.identity.is_baseline and _untrained(curve.identity) in results.curves
+    ]
+    if not curves:
         return None
     section = Section(
         "What pre-training adds to a random encoder",
@@ -31,36 +37,32 @@ def gains(results: Results) -> Section | None:
     )
     style = Style(results.config)
     points = Points(section, style, (curve.identity for curve in curves))
-    for name, some in by_environment(curves).items():
+    for environment, some in by_environment(curves).items():
         rows = []
-        for curve, baseline in ((curve, other) for curve in some if (other := untrained(curve))):
-            found = compared(curve, baseline, results.confidence)
+        notes = context.warnings(results, (key for curve in some for key in curve.artifacts))
+        for curve in some:
+            label = style.in_full(curve.identity)
+            found = contrast_of(results, curve.identity, _untrained(curve.identity))
+            if found["difference"] is None:
+                notes.append(f"{label} is not comparable: it has another number of episodes.")
+                continue
             ends = {"value": found["difference"], "low": found["low"], "high": found["high"]}
             tip = {
                 "difference": with_interval(*ends.values()),
                 "P(better)": found["improvement"],
                 "p": found["p_value"],
             }
-            rows.append(
-                points.row(
-                    curve.identity,
-                    curve.artifacts,
-                    tip,
-                    label=style.in_full(curve.identity),
-                    **ends,
-                )
-            )
+            rows.append(points.row(curve.identity, curve.artifacts, tip, label=label, **ends))
         better = "lower" if some[0].lower_is_better else "higher"
         axis = f"Difference in {some[0].metric} ({better} is better)"
-        notes = context.warnings(results, (key for curve in some for key in curve.artifacts))
-        intervals(section, style.name(name), rows, axis, notes)
+        intervals(section, style.name(environment), rows, axis, notes)
     shares = [
         {
-            "condition": style.in_full(c.identity),
-            "environment": c.identity.environment,
-            "share": between_share(c.scores, c.blocks),
+            "condition": style.in_full(curve.identity),
+            "environment": curve.identity.environment,
+            "share": between_share(curve.scores, curve.blocks),
         }
-        for c in every
+        for curve in every
     ]
     table = frame(shares).pivot("environment", values="share", aggregate_function="first")
     section.tables["Share of the variance between encoders"] = table

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from gvflab import curve_filters
 from gvflab.analysis import health
-from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.analysis.scores import interval
 from gvflab.analysis.smoothing import bin_width, binned, by_steps
+from gvflab.arrays import Array
 from gvflab.catalogue import PAPER_FIGURES
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
 from gvflab.figures.lines import Bins, Lines, series, views
+from gvflab.figures.lookup import contrast_of, score_of
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import AXES, Style
 
@@ -32,30 +33,24 @@ def by_environment(curves: Iterable[Curve]) -> dict[str, list[Curve]]:
     return groups
 
 
-def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) -> Section:
-    style, shown = Style(results.config), [curve for curves in groups.values() for curve in curves]
+def _draw(section: Section, results: Results, panels: dict[str, list[Curve]]) -> Section:
+    """Add a panel for each title's curves, and a table of their scores."""
+    style = Style(results.config)
+    shown = [curve for curves in panels.values() for curve in curves]
     lines = Lines(section, style, views(results.confidence, context.units(shown)))
     steps = results.by_episode("steps") if style.figure.get("x_axis") == "steps" else None
-    for title, curves in groups.items():
-        episodes = max(curve.values.shape[1] for curve in curves)
-        smoothing = f"Means of {bin_width(episodes)} episodes." * (bin_width(episodes) > 1)
-        notes = [
-            "A curve ends with its shortest run." if steps else smoothing,
-            *context.notes(results, curves),
-        ]
-        x, stretched = "Step" if steps else "Episode", episodes >= LONG_RUN and not steps
-        lines.open(title, AXES[curves[0].metric], filter(None, notes), x, stretched=stretched)
+    for title, curves in panels.items():
+        episodes = max(curve.episodes for curve in curves)
+        axis = AXES[curves[0].metric]
+        notes = list(context.notes(results, curves))
+        if steps:
+            lines.open(title, axis, ["A curve ends with its shortest run.", *notes], "Step")
+        else:
+            if bin_width(episodes) > 1:
+                notes.insert(0, f"Means of {bin_width(episodes)} episodes.")
+            lines.open(title, axis, notes, stretched=episodes >= LONG_RUN)
         for curve in curves:
-            runs, bins = (
-                binned(curve.values),
-                Bins(bin_width(curve.values.shape[1]), curve.values.shape[1]),
-            )
-            if steps:
-                end = int(steps[curve.identity].sum(axis=1).min())
-                bins = Bins(ceil(end / STEP_BINS), end)
-                runs = by_steps(
-                    curve.values, steps[curve.identity], np.append(np.arange(0, end, bins.bin), end)
-                )
+            runs, bins = _smoothed(curve, steps[curve.identity] if steps else None)
             rows = series(
                 runs,
                 curve.units(runs),
@@ -63,27 +58,45 @@ def _draw(section: Section, results: Results, groups: dict[str, list[Curve]]) ->
                 results.confidence,
                 results.possible(curve),
             )
-            lines.add(curve.identity, curve.artifacts, rows, bins, score=curve.block_scores.mean())
+            score = score_of(results, curve.identity)["score"]
+            lines.add(curve.identity, curve.artifacts, rows, bins, score=score)
     section.subtitle = context.subtitle(results, shown)
     checks = list(health.checks(results))
     if not all(check.passed for check in checks):
         section.subtitle.append(
             f"{health.summary(results, checks, style.name)} The report says why."
         )
-    rows = [
-        {
-            "environment": style.name(curve.identity.environment),
-            "condition": style.in_full(curve.identity),
-        }
-        | interval(results, curve)
-        | {"last tenth": curve.by_block(curve.final_scores).mean()}
-        | {"runs": len(curve.seeds), "did not learn": results.not_learned(curve)}
-        for curve in dict.fromkeys(shown)
-    ]
-    section.folded.append(
-        Fold("Scores", frame(rows), "A score is the mean over all episodes, with its interval.")
-    )
+    section.folded.append(_scores(results, dict.fromkeys(shown)))
     return lines.draw()
+
+
+def _smoothed(curve: Curve, steps: Array | None) -> tuple[Array, Bins]:
+    """Each run's means over bins of episodes or, given each episode's steps, over bins of steps."""
+    if steps is None:
+        return binned(curve.values), Bins(bin_width(curve.episodes), curve.episodes)
+    end = int(steps.sum(axis=1).min())
+    width = ceil(end / STEP_BINS)
+    edges = np.append(np.arange(0, end, width), end)
+    return by_steps(curve.values, steps, edges), Bins(width, end)
+
+
+def _scores(results: Results, curves: Iterable[Curve]) -> Fold:
+    rows = []
+    for curve in curves:
+        row = score_of(results, curve.identity)
+        rows.append(
+            {
+                "environment": row["environment_label"],
+                "condition": row["label"],
+                "score": row["score"],
+                "low": row["low"],
+                "high": row["high"],
+                "last tenth": row["last_tenth"],
+                "runs": row["runs"],
+                "did not learn": row["failures"],
+            }
+        )
+    return Fold("Scores", frame(rows), "A score is the mean over all episodes, with its interval.")
 
 
 def _by_title(results: Results, curves: Iterable[Curve]) -> dict[str, list[Curve]]:
@@ -91,41 +104,32 @@ def _by_title(results: Results, curves: Iterable[Curve]) -> dict[str, list[Curve
 
 
 def of_cumulant(results: Results, name: str) -> Section | None:
-    curves = [
-        c for each, c in results.curves.items() if each.is_main and each.cumulant in (name, None)
-    ]
+    curves = results.curves_where(curve_filters.of_cumulant(name))
     if not any(curve.identity.cumulant for curve in curves):
         return None
-    config, papers = (
-        results.config,
-        name in PAPER_FIGURES and context.are_the_papers(results, curves),
-    )
-    kind = (
-        "objective"
-        if name in (Path(entry).stem for entry in config.get("objectives", ()))
-        else "cumulant"
-    )
+    config = results.config
+    objectives = [Path(entry).stem for entry in config.get("objectives", ())]
+    kind = "objective" if name in objectives else "cumulant"
     how, encoder = {
         "frozen": ("Pre-training", "on the frozen encoder that each policy pre-trained"),
         "fine_tune": ("Pre-training", "while fine-tuning the encoder that each policy pre-trained"),
         "joint": ("Joint training", "together with each policy's auxiliary task"),
     }[config.get("transfer", "frozen")]
-    section = Section(
-        f"{f'Figure {PAPER_FIGURES[name]}. ' if papers else ''}{how} with the "
-        f"{Style(config).name(name)} {kind}",
-        f"The main task, learned {encoder}. {BASELINES}",
-    )
+    title = f"{how} with the {Style(config).name(name)} {kind}"
+    if name in PAPER_FIGURES and context.are_the_papers(results, curves):
+        title = f"Figure {PAPER_FIGURES[name]}. {title}"
+    section = Section(title, f"The main task, learned {encoder}. {BASELINES}")
     return _draw(section, results, _by_title(results, curves))
 
 
 def conditions(results: Results) -> Section | None:
-    unswept = {each: curve for each, curve in results.curves.items() if not each.swept}
-    if not (named := [curve for each, curve in unswept.items() if each.named]):
+    named = results.curves_where(curve_filters.named)
+    if not named:
         return None
     section = Section(
         "Named conditions", f"The main task, under each of the config's conditions. {BASELINES}"
     )
-    baselines = [curve for each, curve in unswept.items() if each.is_baseline]
+    baselines = results.curves_where(curve_filters.baseline)
     _draw(section, results, _by_title(results, named + baselines))
     bundles = results.config["conditions"]
     rows = [
@@ -137,17 +141,17 @@ def conditions(results: Results) -> Section | None:
 
 def controls(results: Results) -> Section | None:
     rival = {"equal_steps": "random", "action_values": "greedy"}
-    style, rows = Style(results.config), []
+    style = Style(results.config)
+    rows = []
     groups: dict[str, dict[CurveId, Curve]] = {}
-    found = [identity for identity in results.curves if identity.control]
-    for identity in found:
+    for identity in filter(curve_filters.control, results.curves):
         plain = identity._replace(control=None)
         others = [plain, plain._replace(policy=rival[str(identity.control)])]
         title = f"{style.name(identity.environment)}, {style.name(str(identity.cumulant))}"
         for other in filter(results.curves.__contains__, others):
             x, y = results.curves[identity], results.curves[other]
             groups.setdefault(title, {}).update({other: y, identity: x})
-            numbers = compared(x, y, results.confidence)
+            numbers = contrast_of(results, identity, other)
             rows.append(
                 {"environment": style.name(identity.environment), "cumulant": identity.cumulant}
                 | {"control": style.condition(identity), "against": style.condition(other)}

@@ -1,6 +1,5 @@
 """Which policy a study with one encoder would name the best."""
 
-from gvflab.analysis.luck import luck as chances
 from gvflab.analysis.results import Results
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
@@ -10,7 +9,7 @@ from gvflab.figures.style import Style
 
 
 def luck(results: Results) -> Section | None:
-    if (table := chances(results)).is_empty():
+    if "luck" not in results.tables or (table := results.table("luck")).is_empty():
         return None
     names = table.select("environment", "policy", "cumulant").rows()
     curves = {each: results.curves[CurveId(*each)] for each in names}
@@ -28,13 +27,12 @@ def luck(results: Results) -> Section | None:
         "environment", "cumulant", maintain_order=True
     ):
         rows = []
-        for _, _, policy, score, *ends in rivals.rows():
-            curve, tip = curves[environment, policy, cumulant], {"chance": with_interval(*ends)}
-            values = dict(zip(("value", "low", "high"), ends, strict=True))
-            values["label"] = style.name(policy)
-            rows.append(
-                points.row(curve.identity, curve.artifacts, tip | {"score": score}, **values)
-            )
+        for row in rivals.iter_rows(named=True):
+            curve = curves[environment, row["policy"], cumulant]
+            ends = {"value": row["chance"], "low": row["low"], "high": row["high"]}
+            tip = {"chance": with_interval(*ends.values()), "score": row["score"]}
+            label = style.name(row["policy"])
+            rows.append(points.row(curve.identity, curve.artifacts, tip, **ends, label=label))
         title = f"{style.name(environment)}, {style.name(cumulant)}"
         notes = [f"Two such studies agree with chance {(rivals['chance'] ** 2).sum():.2f}."]
         intervals(section, title, rows, "Chance of being named the best", notes, domain=[0, 1])

@@ -5,6 +5,7 @@ from typing import Any
 
 import altair as alt
 
+from gvflab.analysis.statistics import tidy
 from gvflab.curve_id import AND, CurveId
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import Style, by_condition, shown
@@ -16,8 +17,10 @@ class Points:
     def __init__(
         self, section: Section, style: Style, identities: Iterable[CurveId], shapes: bool = False
     ) -> None:
-        """With `shapes`, those tell the curves of one colour apart, and otherwise dashes do."""
-        self.section, self.style, self.shapes = section, style, shapes
+        """Curves of one colour differ in their shapes if `shapes` is set, and else in dashes."""
+        self.section = section
+        self.style = style
+        self.shapes = shapes
         section.legend = style.keys(identities, shapes)
 
     def row(
@@ -42,7 +45,8 @@ class Points:
 
 
 def _base(section: Section, rows: Rows) -> tuple[Any, str]:
-    data, colour = section.dataset(rows), by_condition(alt.Color, section.legend, "colour")
+    data = section.dataset(rows)
+    colour = by_condition(alt.Color, section.legend, "colour")
     return alt.Chart(alt.NamedData(data)).encode(color=colour, opacity=shown()), data
 
 
@@ -77,4 +81,4 @@ def intervals(
 def with_interval(value: float, low: float | None, high: float | None) -> str:
     if low is None or high is None:
         return f"{value:.4g}"
-    return "{:.4g} [{:.4g}, {:.4g}]".format(*(round(x, 12) + 0 for x in (value, low, high)))
+    return f"{tidy(value):.4g} [{tidy(low):.4g}, {tidy(high):.4g}]"

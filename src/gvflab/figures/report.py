@@ -2,13 +2,10 @@
 
 import polars as pl
 
-from gvflab.analysis.aggregate import aggregate
-from gvflab.analysis.claims import claims
+from gvflab.analysis.claims.verdicts import UNTESTED, VERDICTS, listed
 from gvflab.analysis.costs import costs
 from gvflab.analysis.health import Check, checks, summary
 from gvflab.analysis.results import Results
-from gvflab.analysis.scores import scores
-from gvflab.analysis.verdicts import UNTESTED, VERDICTS, listed
 from gvflab.figures.points import with_interval
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import Style
@@ -20,38 +17,34 @@ PAPERS = {
     ),
     "P": "Bailey and Mattar, “Predecessor Features”",
 }
-"""By the letter of their claims."""
+"""The two papers, by the letter of their claims."""
 
 
 def report(results: Results, figures: list[Section]) -> list[Section]:
-    judged, checked = claims(results), list(checks(results))
-    before = [
-        findings(results, judged, checked),
-        verdicts(judged),
-        health(results, checked),
-        score_table(results),
-    ]
-    return list(filter(None, [*before, *figures, teachers(results), compute(results)]))
+    claims = results.table("claims") if "claims" in results.tables else None
+    checked = list(checks(results))
+    sections: list[Section | None] = []
+    if claims is not None:
+        sections += [findings(results, claims, checked), verdicts(claims)]
+    sections += [health(results, checked), score_table(results)]
+    sections += [*figures, teachers(results), compute(results)]
+    return [section for section in sections if section is not None]
 
 
-def findings(results: Results, judged: pl.DataFrame, checked: list[Check]) -> Section:
+def findings(results: Results, claims: pl.DataFrame, checked: list[Check]) -> Section:
     lines = []
     for letter, paper in PAPERS.items():
-        own = judged.filter(pl.col("claim").str.starts_with(letter))
+        own = claims.filter(pl.col("claim").str.starts_with(letter))
+        if (own["verdict"] == UNTESTED).all():
+            lines.append(f"{paper}. These results test none of its claims.")
+            continue
         groups = dict(own.group_by("verdict").agg("claim").rows())
         found = "; ".join(
             f"{each}: {listed(groups[each], len(own))}" for each in VERDICTS if each in groups
         )
-        tested = (own["verdict"] != UNTESTED).any()
-        lines.append(
-            f"{paper}. "
-            + (
-                f"Of its {len(own)} claims, {found}."
-                if tested
-                else "These results test none of its claims."
-            )
-        )
-    lines += [summary(results, checked, Style(results.config).name)] * bool(results.curves)
+        lines.append(f"{paper}. Of its {len(own)} claims, {found}.")
+    if results.curves:
+        lines.append(summary(results, checked, Style(results.config).name))
     return Section(
         "What was found",
         "The first paper asks which policy a general value function (GVF) should be about, if it "
@@ -84,14 +77,14 @@ def health(results: Results, checked: list[Check]) -> Section | None:
     )
 
 
-def verdicts(judged: pl.DataFrame) -> Section:
+def verdicts(claims: pl.DataFrame) -> Section:
     section = Section(
         "The papers' claims",
         "Open a claim for its statements and its rule. Where a paper can be read in several ways, "
         "each reading is judged: the two baselines, the two forms of TD-PR, and three values of β. "
         "A verdict is about our choices wherever a paper is silent.",
     )
-    for row in judged.iter_rows(named=True):
+    for row in claims.iter_rows(named=True):
         readings = [
             f"{each['reading'] or 'Its effect'}: "
             f"{with_interval(each['effect'], each['low'], each['high'])}, {each['verdict']}."
@@ -111,7 +104,9 @@ def verdicts(judged: pl.DataFrame) -> Section:
 def score_table(results: Results) -> Section | None:
     if not results.curves:
         return None
-    table = scores(results).drop("environment", "condition", "policy", "cumulant", "variant")
+    table = results.table("scores").drop(
+        "environment", "condition", "policy", "cumulant", "variant"
+    )
     names = {name: name.replace("_", " ") for name in table.columns}
     table = table.rename(names | {"environment_label": "environment", "label": "condition"})
     return Section(
@@ -123,7 +118,7 @@ def score_table(results: Results) -> Section | None:
         "None is dropped from any curve or test. Episodes to threshold is the median time to "
         "first beat that bar.",
         tables={
-            "Across environments": aggregate(results).select(
+            "Across environments": results.table("aggregate").select(
                 pl.col("label").alias("condition"), "iqm", "low", "high"
             )
         },

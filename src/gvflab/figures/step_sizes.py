@@ -5,8 +5,9 @@ from typing import Any
 
 import altair as alt
 
+from gvflab import curve_filters
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.manifest_summary import trial_score
+from gvflab.analysis.manifest_summary import candidate_score
 from gvflab.analysis.results import Results
 from gvflab.figures import context
 from gvflab.figures.points import Points
@@ -27,8 +28,8 @@ def step_sizes(results: Results) -> Section | None:
     choices = {
         (phase, curve): choice
         for phase, path in PHASES.items()
-        for identity, curve in results.curves.items()
-        for choice in results.inputs(curve, *path) * (not identity.swept)
+        for curve in results.curves_where(curve_filters.unswept)
+        for choice in results.inputs(curve, *path)
     }
     if not choices:
         return None
@@ -49,7 +50,8 @@ def step_sizes(results: Results) -> Section | None:
         ],
         height=200,
     )
-    style, curves = Style(results.config), list(dict.fromkeys(curve for _, curve in choices))
+    style = Style(results.config)
+    curves = list(dict.fromkeys(curve for _, curve in choices))
     points = Points(section, style, (curve.identity for curve in curves))
     for title, some in context.families(curves, style).items():
         for phase in PHASES:
@@ -60,13 +62,13 @@ def step_sizes(results: Results) -> Section | None:
             "environment": style.name(curve.identity.environment),
             "condition": style.in_full(curve.identity),
         }
-        | {"phase": phase, "step size": trial["step_size"], "score": trial_score(trial)}
+        | {"phase": phase, "step size": candidate["step_size"], "score": candidate_score(candidate)}
         | {
-            "GVF fit": trial.get("gvf_fit"),
-            "chosen": trial["step_size"] == choice["facts"]["step_size"],
+            "GVF fit": candidate.get("gvf_fit"),
+            "chosen": candidate["step_size"] == choice["facts"]["step_size"],
         }
         for (phase, curve), choice in choices.items()
-        for trial in choice["facts"]["sweep"]
+        for candidate in choice["facts"]["sweep"]
     ]
     section.folded.append(Fold("Every step size", frame(rows)))
     return section
@@ -76,14 +78,18 @@ def _chart(points: Points, choices: Mapping[Curve, Mapping[str, Any]]) -> tuple[
     rows = []
     for curve, choice in choices.items():
         facts = choice["facts"]
-        for trial in facts["sweep"]:
-            kind = "stopped" if trial.get("stopped") else "tried"
-            if trial["step_size"] == facts["step_size"]:
+        for candidate in facts["sweep"]:
+            kind = "stopped" if candidate.get("stopped") else "tried"
+            if candidate["step_size"] == facts["step_size"]:
                 kind = "chosen, at the edge" if facts["at_edge"] else "chosen"
-            tip = {"step size": trial["step_size"], "score": trial_score(trial), "was": kind}
+            tip = {
+                "step size": candidate["step_size"],
+                "score": candidate_score(candidate),
+                "was": kind,
+            }
             own = {
-                "step_size": trial["step_size"],
-                "score": trial["score"],
+                "step_size": candidate["step_size"],
+                "score": candidate["score"],
                 "kind": kind,
                 "artifact": choice["key"],
             }

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import altair as alt
 
+from gvflab import curve_filters
 from gvflab.analysis.results import Results
-from gvflab.analysis.scores import interval
 from gvflab.analysis.statistics import half_width
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
+from gvflab.figures.lookup import score_of
 from gvflab.figures.points import Points, with_interval
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import AXES, Style
@@ -25,40 +26,39 @@ class Score(NamedTuple):
     numbers: dict[str, Any]
 
 
-def _scores(results: Results, style: Style) -> Iterator[Score]:
-    swept = (curve for identity, curve in results.curves.items() if identity.swept)
+def _auxiliary_scores(results: Results, style: Style) -> Iterator[Score]:
+    swept = results.curves_where(curve_filters.swept)
     for title, curves in context.families(swept, style).items():
-        yield from (
-            Score(title, c.metric, c.identity, c.artifacts, interval(results, c)) for c in curves
-        )
-    problems = (
-        results.by_curve("predecessor_sweep") if "predecessor_sweep" in results.tables else {}
-    )
-    for problem, rows in problems.items():
+        for curve in curves:
+            row = score_of(results, curve.identity)
+            numbers = {name: row[name] for name in ("score", "low", "high")}
+            yield Score(title, curve.metric, curve.identity, curve.artifacts, numbers)
+
+
+def _predecessor_scores(results: Results, style: Style) -> Iterator[Score]:
+    if "predecessor_sweep" not in results.tables:
+        return
+    for problem, rows in results.by_curve("predecessor_sweep").items():
         for (method,), runs in rows.group_by("method", maintain_order=True):
             numbers = dict.fromkeys(("score", "low", "high"))
             if not runs["score"].has_nulls():
-                mean, reach = (
-                    runs["score"].to_numpy().mean(),
-                    float(half_width(runs["score"].to_numpy(), results.confidence)),
-                )
+                scores = runs["score"].to_numpy()
+                mean = scores.mean()
+                reach = float(half_width(scores, results.confidence))
                 numbers = {"score": mean, "low": mean - reach, "high": mean + reach}
-            identity, keys = (
-                problem._replace(policy=method),
-                runs["artifact"].unique(maintain_order=True),
-            )
             yield Score(
                 style.name(problem.environment),
                 runs["metric"][0],
-                identity,
-                keys.to_list(),
+                problem._replace(policy=method),
+                runs["artifact"].unique(maintain_order=True).to_list(),
                 numbers,
             )
 
 
 def sweep(results: Results) -> Section | None:
     style = Style(results.config)
-    if not (scores := list(_scores(results, style))):
+    scores = [*_auxiliary_scores(results, style), *_predecessor_scores(results, style)]
+    if not scores:
         return None
     section = Section(
         "Sweep",
@@ -66,19 +66,17 @@ def sweep(results: Results) -> Section | None:
         "value of a swept setting. A crossed sweep has its first setting across, and a panel for "
         "each value of the others.",
     )
-    if curves := [curve for identity, curve in results.curves.items() if identity.swept]:
+    if curves := results.curves_where(curve_filters.swept):
         section.subtitle = context.subtitle(results, curves)
-    points, panels = Points(section, style, (score.identity for score in scores)), defaultdict(list)
+    points = Points(section, style, (score.identity for score in scores))
+    panels = defaultdict(list)
     for score in scores:
         (setting, value), *others = score.identity.swept_values.items()
-        panels[", ".join([score.panel, *map(" = ".join, others)]), setting, score.metric].append(
-            (value, score)
-        )
+        title = ", ".join([score.panel, *map(" = ".join, others)])
+        panels[title, setting, score.metric].append((value, score))
     for (title, setting, metric), some in panels.items():
-        rows, notes = (
-            [],
-            context.warnings(results, (key for _, each in some for key in each.artifacts)),
-        )
+        rows = []
+        notes = context.warnings(results, (key for _, each in some for key in each.artifacts))
         for value, (_, _, identity, artifacts, numbers) in some:
             if numbers["score"] is None:
                 notes.append(f"{style.condition(identity)} diverged at {value}.")

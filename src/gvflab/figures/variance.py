@@ -1,17 +1,18 @@
 """Which of some crossed settings the score depends on."""
 
-from gvflab.analysis.crossing import crossings, split
+from gvflab.analysis.crossing import crossings
 from gvflab.analysis.results import Results
 from gvflab.figures import context
 from gvflab.figures.points import intervals, with_interval
-from gvflab.figures.section import Fold, Key, Section, frame
+from gvflab.figures.section import Fold, Key, Section
 from gvflab.figures.style import BLUE, DASHES, Style
 
 SHARE = "share of the variance"
 
 
 def variance(results: Results) -> Section | None:
-    if not (found := list(crossings(results))):
+    found = list(crossings(results))
+    if not found:
         return None
     section = Section(
         "Which setting does the score depend on?",
@@ -23,20 +24,22 @@ def variance(results: Results) -> Section | None:
         context.subtitle(results, [curve for each in found for curve in each.curves]),
         legend=[Key(SHARE, BLUE, DASHES[0])],
     )
-    table, several = [], len({each.name for each in found}) > 1
+    table = results.table("variance")
+    several = len({each.name for each in found}) > 1
     for each in found:
-        curve, parts = f"{each.environment}/{each.name}", split(each, results.confidence)
+        curve = f"{each.environment}/{each.name}"
         section.curves[curve] = [key for cell in each.curves for key in cell.artifacts]
         rows = []
-        for part in parts:
+        for part in table.filter(environment=each.environment, crossing=each.name).to_dicts():
             ends = {"value": part["share"], "low": part["low"], "high": part["high"]}
             tip = {part["source"]: with_interval(*ends.values())}
             rows.append(
                 {"curve": curve, "condition": SHARE, "label": part["source"], "tip": tip} | ends
             )
-        title = Style(results.config).name(each.environment) + f", {each.name}" * several
+        title = Style(results.config).name(each.environment)
+        if several:
+            title += f", {each.name}"
         notes = context.warnings(results, section.curves[curve])
         intervals(section, title, rows, SHARE.capitalize(), notes, domain=[0, 1])
-        table += parts
-    section.folded.append(Fold("The shares", frame(table)))
+    section.folded.append(Fold("The shares", table))
     return section

@@ -4,10 +4,15 @@ import json
 from collections.abc import Iterable
 from itertools import cycle
 
-from gvflab.analysis.auxiliary_claims import SAME_WITHIN, SAYS
+from gvflab.analysis.claims.auxiliary import SAME_WITHIN, SAYS
+from gvflab.analysis.claims.design import departures
+from gvflab.analysis.claims.variants import (
+    UNSWEPT,
+    curves_behind,
+    curves_by_variant,
+    failed_baselines,
+)
 from gvflab.analysis.results import Results
-from gvflab.analysis.variants import UNSWEPT, behind, failures, variant_claims
-from gvflab.analysis.variants import variants as curves_of
 from gvflab.curve_id import AND, CurveId, compact
 from gvflab.figures import context
 from gvflab.figures.points import intervals, with_interval
@@ -16,9 +21,12 @@ from gvflab.figures.style import DASHES, OF_NAMED
 
 
 def variants(results: Results) -> Section | None:
-    table, curves = variant_claims(results), curves_of(results)
+    if "variant_claims" not in results.tables:
+        return None
+    table = results.table("variant_claims")
     if table["effect"].is_null().all():
         return None
+    curves = curves_by_variant(results)
     labels = _labels(results.curves)
     section = Section(
         "Do the verdicts survive other settings?",
@@ -29,16 +37,21 @@ def variants(results: Results) -> Section | None:
         legend=[Key(labels[each], hue, DASHES[0]) for each, hue in zip(curves, cycle(OF_NAMED))],
     )
     for variant, some in curves.items():
-        if failed := failures(results, some.values()):
+        if departures(results.config, [curve.identity for curve in some.values()]):
+            section.subtitle.append(
+                f"With {labels[variant]}, the design is not the paper's, and no claim is judged."
+            )
+        elif failed := failed_baselines(results, some.values()):
             section.subtitle.append(
                 f"With {labels[variant]}, {failed}, and "
                 "claims about those environments are not judged."
             )
-    for (claim,), judged in table.drop_nulls("effect").group_by("claim", maintain_order=True):
+    for (claim,), tested in table.drop_nulls("effect").group_by("claim", maintain_order=True):
         rows = []
-        for row in judged.iter_rows(named=True):
-            curve, label = f"{claim}/{row['variant']}", labels[row["variant"]]
-            own = behind(claim, curves[row["variant"]])
+        for row in tested.iter_rows(named=True):
+            curve = f"{claim}/{row['variant']}"
+            label = labels[row["variant"]]
+            own = curves_behind(claim, curves[row["variant"]])
             section.curves[curve] = [key for each in own for key in each.artifacts]
             ends = {"value": row["effect"], "low": row["low"], "high": row["high"]}
             tip = {"effect": with_interval(*ends.values()), "verdict": row["verdict"]}
@@ -54,7 +67,7 @@ def variants(results: Results) -> Section | None:
 
 
 def _labels(curves: Iterable[CurveId]) -> dict[str, str]:
-    """By variant. A mapping is shown as its own settings, unless two labels would then be alike."""
+    """Each variant's label. A mapping is shown as its own settings, unless labels then repeat."""
     labels = {UNSWEPT: UNSWEPT}
     for each in curves:
         if each.swept:

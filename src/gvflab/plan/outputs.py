@@ -14,14 +14,14 @@ from gvflab.catalogue import (
     PREDECESSOR,
     PREDECESSOR_SECTIONS,
     REPORT,
+    TABLES,
     TEXT_FORMATS,
-    Curves,
     Output,
     figures,
-    on_door_key,
 )
 from gvflab.config.study import Config
 from gvflab.config.values import nearest
+from gvflab.curve_filters import CurveFilter, all_of, on_door_key
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS
@@ -48,24 +48,27 @@ class Plan:
     """Recipes are made only when they are asked for."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.recipes, self.resolved = config, Recipes(config.files), config.resolved()
-        consistency.check(self.recipes, config, conditions := conditions_of(config))
+        self.config = config
+        self.recipes = Recipes(config.files)
+        self.resolved = config.resolved()
+        conditions = conditions_of(config)
+        consistency.check(self.recipes, config, conditions)
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self.predecessor = Predecessor(self.recipes, config)
         on_features = [each for each in conditions if on_door_key(each.identity)]
-        swept = (
-            each for each in swept_problems(self.recipes, config, on_features) if each.swept_runs
-        )
+        swept = swept_problems(self.recipes, config, on_features)
         self._by_curve: dict[str | None, list[Any]] = {
             AUXILIARY: self.experiments,
-            PREDECESSOR: list(swept),
+            PREDECESSOR: [each for each in swept if each.swept_runs],
         }
-        self.tables = {n: each for n, each in (GATHERED | INFERRED).items() if self._has(each)}
-        self.pages = {n: each for n, each in figures(self.resolved).items() if self._has(each)}
+        self.tables = {name: each for name, each in TABLES.items() if self._exists(each)}
+        self.pages = {
+            name: each for name, each in figures(self.resolved).items() if self._exists(each)
+        }
         self.pages["report"] = REPORT
 
     def needs(self, target: str) -> list[Recipe]:
-        """For any of Snakemake's targets."""
+        """The recipes that one of Snakemake's targets asks for."""
         if target == "train":
             return self._sources(GATHERED["costs"])  # It reads the last stage of all training.
         paths = self.default_targets if target == "all" else [os.path.relpath(target)]
@@ -95,14 +98,13 @@ class Plan:
     @property
     def default_targets(self) -> list[str]:
         tables = [table_path(name) for name, each in self.tables.items() if self._chosen(each)]
-        tables += [
-            table_path("scores", kind) for kind in TEXT_FORMATS if table_path("scores") in tables
-        ]
+        if table_path("scores") in tables:
+            tables += [table_path("scores", kind) for kind in TEXT_FORMATS]
         return tables + [page_path(name) for name, each in self.pages.items() if self._chosen(each)]
 
     @cached_property
     def trials(self) -> list[Recipe]:
-        """All of them come before any training."""
+        """The jobs that try each environment out. All of them come before any training."""
         return list(dict.fromkeys(trial for each in self.experiments for trial in each.trial))
 
     def record(self, choose: Callable[[Recipe], str] = lambda recipe: recipe.id) -> dict[str, Any]:
@@ -158,50 +160,68 @@ class Plan:
     def _chosen(self, output: Output) -> bool:
         return output.study in (*self.config.studies, None)
 
-    def _has(self, output: Output, narrowed: Curves | None = None) -> bool:
-        def shown(curve: CurveId) -> bool:
-            return all(test(curve) for test in (output.curves, output.about) if test is not None)
-
+    def _exists(self, output: Output, narrowed: CurveFilter | None = None) -> bool:
+        """Whether the config gives the output anything, among the curves that it is narrowed to."""
         if output not in GATHERED.values():
-            return any(
-                self._has(GATHERED[n], shown if output.curves else None) for n in output.sources
-            )
+            shown = all_of(narrowed, output.curves, output.requires)
+            return any(self._exists(TABLES[name], shown) for name in output.sources)
         if output.curves is not None:
-            return any(self._covered(output, narrowed or output.curves))
+            return any(self._covered(output, narrowed))
         return output.study is None or bool(self._sources(output))
 
-    def _covered(self, table: Output, covers: Curves) -> Iterator[tuple[CurveId, list[Recipe]]]:
-        """The curves that have something for a table, each with its sources."""
-        for each in (each for each in self._by_curve[table.study] if covers(each.identity)):
-            if sources := [recipe for name in table.sources for recipe in getattr(each, name)]:
-                yield each.identity, sources
+    def _covered(
+        self, table: Output, narrowed: CurveFilter | None
+    ) -> Iterator[tuple[CurveId, list[Recipe]]]:
+        """The curves that have something for a gathered table, each with its sources."""
+        covers = all_of(table.curves, narrowed)
+        for each in self._by_curve[table.study]:
+            if covers(each.identity):
+                sources = [recipe for name in table.sources for recipe in getattr(each, name)]
+                if sources:
+                    yield each.identity, sources
 
     def _sources(self, table: Output) -> list[Recipe]:
-        """Of a table that does not go by curve."""
+        """The sources of a gathered table that does not go by curve."""
         owners = self._by_curve | {PREDECESSOR: [self.predecessor, *self._by_curve[PREDECESSOR]]}
-        studies = [table.study] if table.study else self.config.studies
-        found = (
-            getattr(x, stage, ()) for s in studies for x in owners[s] for stage in table.sources
-        )
-        return list(dict.fromkeys(recipe for some in found for recipe in some))
+        sources: list[Recipe] = []
+        for study in [table.study] if table.study else self.config.studies:
+            for owner in owners[study]:
+                for name in table.sources:
+                    sources += getattr(owner, name, ())
+        return list(dict.fromkeys(sources))
 
-    def _table(self, name: str, narrowed: Curves | None = None) -> Recipe:
-        table, settings = self.tables[name], dict[str, Any](name=name)
+    def _table(self, name: str, narrowed: CurveFilter | None = None) -> Recipe:
+        """A figure narrows its tables to its own curves, so that it trains only those."""
+        table = self.tables[name]
+        settings: dict[str, Any] = {"name": name}
         if name in INFERRED:
-            return self._reader("inference", table, settings, [table])
-        if covers := narrowed or table.curves:
-            curves = dict(self._covered(table, covers))
+            config = self.settings_of(table)
+            settings["config"] = {key: value for key, value in config.items() if key != "figure"}
+            inputs = {"tables": self._tables_for(table, narrowed)}
+            return self.recipes.make("inference", name, settings, inputs, _code_of([table]))
+        if table.curves:
+            curves = dict(self._covered(table, narrowed))
             settings["curves"] = [[identity, len(some)] for identity, some in curves.items()]
             sources = [recipe for some in curves.values() for recipe in some]
         else:
             sources = self._sources(table)
         return self.recipes.make("table", name, settings, {"sources": sources}, _code_of([table]))
 
+    def _tables_for(self, reader: Output, narrowed: CurveFilter | None = None) -> list[Recipe]:
+        """The tables that a page or an inferred table reads."""
+        covers = all_of(narrowed, reader.curves)
+        names = [name for name in reader.sources if self._exists(TABLES[name], covers)]
+        if reader.study is None and not reader.curves:
+            names = [name for name in names if self._chosen(TABLES[name])]
+        return [self._table(name, covers) for name in names]
+
     def _page(self, name: str) -> Recipe:
         page = self.pages[name]
         command = configs.command(page_path(name), configs.path_of(self.settings_of(page)))
         builders = [*figures(self.resolved).values(), page] if page is REPORT else [page]
-        return self._reader("figure", page, {"name": name, "command": command}, builders)
+        settings = {"name": name, "command": command, "config": self.settings_of(page)}
+        inputs = {"tables": self._tables_for(page)}
+        return self.recipes.make("figure", name, settings, inputs, _code_of(builders))
 
     def _export(self, name: str, kind: str) -> Recipe:
         page = {"page": [self._page(name)]}
@@ -210,16 +230,6 @@ class Plan:
     def _typeset(self, kind: str) -> Recipe:
         table = {"table": [self._table("scores")]}
         return self.recipes.make("typeset", f"scores.{kind}", {"format": kind}, table)
-
-    def _reader(
-        self, stage: str, output: Output, settings: dict[str, Any], builders: list[Output]
-    ) -> Recipe:
-        names = [name for name in output.sources if self._has(GATHERED[name], output.curves)]
-        if output.study is None and not output.curves:
-            names = [name for name in names if self._chosen(self.tables[name])]
-        tables = {"tables": [self._table(name, output.curves) for name in names]}
-        settings |= {"config": self.settings_of(output)}
-        return self.recipes.make(stage, settings["name"], settings, tables, _code_of(builders))
 
 
 def _code_of(builders: Iterable[Output]) -> list[dict[str, Any]]:

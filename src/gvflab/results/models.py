@@ -18,19 +18,23 @@ def find(record: Record, stage: str, *names: str) -> CurveId:
     known = {
         normalise_name(each.name): each for each, stages in record.curves.items() if stages[stage]
     }
-    for name in filter(known.__contains__, map(normalise_name, names)):
-        return known[name]
-    raise UserError(f"There is no {stage} of {names[-1]}; {nearest(names[-1], known)}")
+    for name in map(normalise_name, names):
+        if name in known:
+            return known[name]
+    fullest = max(names, key=len)
+    raise UserError(f"There is no {stage} of {fullest}; {nearest(fullest, known)}")
 
 
 def encoder(record: Record, curve: CurveId, index: int) -> FrozenEncoder:
-    if index not in range(count := len(ids := record.curves[curve]["encoder"])):
-        raise UserError(f"index = {index}: this condition has encoders 0 to {count - 1}.")
+    ids = record.curves[curve]["encoder"]
+    if index not in range(len(ids)):
+        raise UserError(f"index = {index}: this condition has encoders 0 to {len(ids) - 1}.")
     return FrozenEncoder(_open(record, ids[index]), record.feature_norms[curve])
 
 
 def run(record: Record, curve: CurveId, seed: int) -> Artifact:
-    if seed not in range(count := record.config["seeds"]):
+    count = record.config["seeds"]
+    if seed not in range(count):
         raise UserError(f"seed = {seed}: this condition has seeds 0 to {count - 1}.")
     return _open(record, record.curves[curve]["run"][seed // record.config["seeds_per_encoder"]])
 
@@ -44,7 +48,7 @@ def agent(record: Record, curve: CurveId, seed: int) -> TrainedAgent:
 
 
 def _open(record: Record, id: str) -> Artifact:
-    """With the user's encoder class, as it is today, ready to be imported."""
+    """Open an artifact, and make today's version of its encoder class ready to be imported."""
     if id not in record.store:
         raise UserError(f"{id} is not in the store. Build its figure first.")
     artifact = record.open(id)
@@ -56,6 +60,7 @@ def _open(record: Record, id: str) -> Artifact:
 
 def admit(artifact: Artifact, *modules: str) -> None:
     """Make these of the user's modules importable."""
-    recipes, paths = Recipes(), artifact.manifest["user_files"]
+    recipes = Recipes()
+    paths = artifact.manifest["user_files"]
     named = [recipes.user_module(module, Path(paths[module])) for module in modules]
     pin_user_code(*recipes.code_of(frozenset(named)))

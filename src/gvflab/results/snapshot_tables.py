@@ -1,17 +1,11 @@
-"""Between results and what a snapshot holds."""
+"""A snapshot's tables, as results."""
 
 from gvflab.analysis.results import Results
 from gvflab.catalogue import INFERRED
-from gvflab.store import files
 from gvflab.store.snapshots import Snapshot
 
 
 def results_of(snapshot: Snapshot) -> Results:
-    return Results(snapshot.tables, snapshot.config, snapshot.manifests)
-
-
-def inferred(results: Results) -> dict[str, bytes]:
-    """As Parquet files, by name, as far as the results have anything for them."""
-    possible = {n: table for n, table in INFERRED.items() if results.tables.keys() & table.sources}
-    frames = {name: table.function()(results) for name, table in possible.items()}
-    return {name: files.encode(".parquet", frame.to_arrow()) for name, frame in frames.items()}
+    """Its inferred tables are left out, so that readers infer them again with today's code."""
+    gathered = {name: data for name, data in snapshot.tables.items() if name not in INFERRED}
+    return Results(gathered, snapshot.config, snapshot.manifests)

@@ -6,5 +6,5 @@ from gvflab.stages.outputs.input_tables import results_of
 
 
 def build(settings: Settings, inputs: Inputs) -> Product:
-    frame = INFERRED[settings["name"]].function()(results_of(settings, inputs))
+    frame = INFERRED[settings["name"]].build(results_of(settings, inputs))
     return Product({"table.parquet": frame.to_arrow()})

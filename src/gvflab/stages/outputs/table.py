@@ -24,20 +24,22 @@ def build(settings: Settings, inputs: Inputs) -> Product:
 
 
 def gather(name: str, groups: Groups) -> bytes | None:
-    """As a Parquet file. None if the sources hold nothing for it."""
-    tables, sink = (frame.to_arrow() for frame in _parts(name, groups)), pa.BufferOutputStream()
-    if (first := next(tables, None)) is None:
+    """The table as a Parquet file, or None if the sources hold nothing for it."""
+    parts = (frame.to_arrow() for frame in _parts(name, groups))
+    sink = pa.BufferOutputStream()
+    if (first := next(parts, None)) is None:
         return None
     with ParquetWriter(sink, first.schema, compression="zstd") as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+        for part in chain([first], parts):
+            writer.write_table(part)
     return bytes(sink.getvalue())
 
 
 def _parts(name: str, groups: Groups) -> Iterator[pl.DataFrame]:
-    rows_of = GATHERED[name].function()
     for identity, sources in groups:
         names = identity.columns if identity else {}
-        for part in rows_of(sources) if sources else ():
+        if not sources:
+            continue
+        for part in GATHERED[name].build(sources):
             named = part.with_columns(**{n: pl.lit(text, pl.String) for n, text in names.items()})
             yield named.select(*names, *part.columns)

@@ -7,11 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from gvflab.analysis import verdicts as rules
+from gvflab.analysis.claims import verdicts
+from gvflab.analysis.claims.improvement import mean_improvement, wins
+from gvflab.analysis.claims.verdicts import (
+    LEVEL,
+    Claim,
+    Estimate,
+    Outcome,
+    Reading,
+    Statement,
+    listed,
+)
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.improvement import mean_improvement, wins
 from gvflab.analysis.statistics import Contrast, contrast
-from gvflab.analysis.verdicts import LEVEL, Claim, Estimate, Outcome, Reading, Statement, listed
 from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
 
@@ -45,8 +53,8 @@ IMPROVEMENT = "probability that an encoder of the side that the paper favours sc
 RULE = (
     f"The effect is the mean over its statements, with a {CORRECTED:.1%} interval. The claim is "
     "reproduced if that is above 0.5 and {} of the statements lean the other way, partly if more "
-    f"do, and not reproduced if its top is under {rules.NEGLIGIBLE}. A statement holds or fails by "
-    f"its own {LEVEL:.0%} interval, which decides nothing."
+    f"do, and not reproduced if its top is under {verdicts.NEGLIGIBLE}. A statement holds or "
+    f"fails by its own {LEVEL:.0%} interval, which decides nothing."
 )
 RULE_OF_SAMENESS = (
     f"A pair's statement holds if its {LEVEL:.0%} interval lies within {SAME_WITHIN:.0%} of the "
@@ -114,6 +122,12 @@ def claims(curves: Curves) -> Iterator[Claim]:
             yield Claim(name, says, IMPROVEMENT, rule, readings)
 
 
+def claims_of_another_design(departures: Sequence[str]) -> Iterator[Claim]:
+    """Each claim as untested, because these settings are not the paper's."""
+    for claim in claims({}):
+        yield claim.untested(f"the paper's design does not have {listed(departures)}")
+
+
 def _sides(case: Case) -> tuple[list[CurveId], CurveId]:
     environment, cumulant, x, y = case
     *pooled, other = (
@@ -137,13 +151,15 @@ def _reading(claim: str, name: str | None, cases: Sequence[Case], curves: Curves
 
     reading = partial(Reading, name, statements=statements)
     if not run:
-        return reading(rules.UNTESTED, "its conditions were not run")
+        return reading(verdicts.UNTESTED, "its conditions were not run")
     if len(run) < len(cases):
-        return reading(rules.UNDECIDED, f"only {len(run)} of its {len(cases)} statements were run")
+        return reading(
+            verdicts.UNDECIDED, f"only {len(run)} of its {len(cases)} statements were run"
+        )
     costs = {each: curves[each].block_costs for x, y in sides.values() for each in (*x, y)}
     if (blocks := min(map(len, costs.values()))) < FEWEST_BLOCKS:
         return reading(
-            rules.UNDECIDED,
+            verdicts.UNDECIDED,
             f"a verdict needs {FEWEST_BLOCKS} encoders a condition, and there are {blocks}",
         )
     if claim == "A3":
@@ -156,14 +172,14 @@ def _reading(claim: str, name: str | None, cases: Sequence[Case], curves: Curves
     }
     against = [case for case in cases if leaning[case] < 0.5]
     too_many = 2 * len(against) >= len(cases) if claim == "A9" else 4 * len(against) > len(cases)
-    verdict = rules.of_probability(effect, too_many)
+    verdict = verdicts.of_probability(effect, too_many)
     why = f"the side that the paper favours does better with probability {effect:.2f}"
     why += f", and {len(against)} of {len(cases)} cases lean the other way"
-    if verdict == rules.PARTLY:
+    if verdict == verdicts.PARTLY:
         why += f", {_where(against, len({case[1] for case in cases}) > 1)}"
-    if verdict == rules.UNDECIDED:
+    if verdict == verdicts.UNDECIDED:
         why += (
-            f", so about {rules.units_to_decide(effect, blocks)} encoders a condition would "
+            f", so about {verdicts.units_to_decide(effect, blocks)} encoders a condition would "
             "decide it"
         )
     return reading(verdict, why, effect)
@@ -181,14 +197,14 @@ def _sameness(cases: Sequence[Case], curves: Curves, blocks: int) -> tuple[str, 
     sizes = [(abs(value), max(low, -high, 0), max(-low, high)) for value, low, high in found]
     effect = Estimate(*map(float, np.mean(sizes, axis=0)))
     if 4 * same >= 3 * len(cases):
-        return rules.REPRODUCED, why, effect
+        return verdicts.REPRODUCED, why, effect
     if 4 * apart > len(cases):
-        return rules.NOT_REPRODUCED, why, effect
+        return verdicts.NOT_REPRODUCED, why, effect
     needed = np.quantile(
         [gap.units_to_clear(blocks, abs(abs(gap.value) - SAME_WITHIN)) for gap in found], 0.75
     )
     return (
-        rules.UNDECIDED,
+        verdicts.UNDECIDED,
         f"{why}, so about {needed:.0f} encoders a condition would decide it",
         effect,
     )

@@ -4,10 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from gvflab.analysis import auxiliary_claims, predecessor_claims
+from gvflab.analysis.claims import auxiliary, predecessor
+from gvflab.analysis.claims.design import departures
 from gvflab.analysis.results import Results
 
-TEXT, EFFECT = pl.String, dict.fromkeys(("effect", "low", "high"), pl.Float64)
+TEXT = pl.String
+EFFECT = dict.fromkeys(("effect", "low", "high"), pl.Float64)
 DETAIL = {
     **dict.fromkeys(("reading", "statement", "outcome", "measure"), TEXT),
     **dict.fromkeys(("difference", "low", "high", "improvement", "p_value"), pl.Float64),
@@ -23,6 +25,9 @@ SCHEMA: dict[str, Any] = {
 
 def claims(results: Results) -> pl.DataFrame:
     """The auxiliary-task paper's claims are only about its own design."""
-    auxiliary = auxiliary_claims.claims(results.curves if results.has_papers_design else {})
-    every = (*auxiliary, *predecessor_claims.claims(results))
+    if changed := departures(results.config):
+        every = list(auxiliary.claims_of_another_design(changed))
+    else:
+        every = list(auxiliary.claims(results.curves))
+    every += predecessor.claims(results)
     return pl.DataFrame([claim.row() for claim in every], schema=SCHEMA)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any, Literal, NamedTuple
 
-from gvflab.analysis.statistics import Contrast
+from gvflab.analysis.statistics import Contrast, tidy
 
 REPRODUCED, PARTLY, DEPENDS = "reproduced", "partly reproduced", "depends on the reading"
 NOT_REPRODUCED, UNDECIDED, UNTESTED = "not reproduced", "undecided", "untested"
@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
         return found.interval and cls(*(x / unit for x in (found.difference, *found.interval)))
 
     def __format__(self, spec: str) -> str:
-        value, low, high = (format(round(x, 12) + 0, spec) for x in self)
+        value, low, high = (format(tidy(x), spec) for x in self)
         return f"{value} (interval {low} to {high})"
 
     def units_to_clear(self, units: int, distance: float) -> int:
@@ -64,6 +64,23 @@ class Claim(NamedTuple):
     """Of its effect."""
     rule: str
     readings: Sequence[Reading]
+    is_of_equality: bool = False
+    """Whether the claim is that its effect is about zero. Otherwise a larger effect favours it."""
+
+    def untested(self, because: str) -> "Claim":
+        why = f"it is not judged, because {because}"
+        return self._replace(readings=[Reading(None, UNTESTED, why)])
+
+    @property
+    def effect(self) -> Estimate | None:
+        """The effect of the reading that is least favourable to the claim."""
+        measured = [(each.verdict, each.effect) for each in self.readings if each.effect]
+        for verdict in NOT_REPRODUCED, UNDECIDED, PARTLY, REPRODUCED:
+            if effects := [effect for own, effect in measured if own == verdict]:
+                if self.is_of_equality:
+                    return max(effects, key=lambda effect: abs(effect.value))
+                return min(effects)
+        return None
 
     @property
     def verdict(self) -> str:
@@ -84,14 +101,14 @@ class Claim(NamedTuple):
         return f"{sentence[0].upper()}{sentence[1:]}."
 
     def row(self) -> dict[str, Any]:
-        """Its effect is that of the reading which is least kind to it."""
-        order = [NOT_REPRODUCED, UNDECIDED, PARTLY, REPRODUCED]
-        measured = [
-            (order.index(each.verdict), each.effect) for each in self.readings if each.effect
-        ]
+        """The claim's row in the table of verdicts."""
         return {
-            **{"claim": self.name, "says": self.says, "verdict": self.verdict, "why": self.why},
-            **{"measure": self.measure, **_columns(min(measured)[1] if measured else None)},
+            "claim": self.name,
+            "says": self.says,
+            "verdict": self.verdict,
+            "why": self.why,
+            "measure": self.measure,
+            **_columns(self.effect),
             "rule": self.rule,
             "readings": [
                 {"reading": each.name, "verdict": each.verdict, **_columns(each.effect)}
@@ -106,7 +123,9 @@ class Claim(NamedTuple):
 
 
 def _columns(effect: Estimate | None) -> dict[str, float | None]:
-    return dict(zip(("effect", "low", "high"), effect or [None] * 3, strict=True))
+    if effect is None:
+        return dict.fromkeys(("effect", "low", "high"))
+    return {"effect": effect.value, "low": effect.low, "high": effect.high}
 
 
 def of_probability(effect: Estimate, exceptions: bool) -> str:

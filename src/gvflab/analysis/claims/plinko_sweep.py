@@ -3,8 +3,8 @@
 import numpy as np
 
 from gvflab.analysis import plinko
-from gvflab.analysis import verdicts as rules
-from gvflab.analysis.margins import (
+from gvflab.analysis.claims import verdicts
+from gvflab.analysis.claims.margins import (
     ALIKE,
     MARGIN,
     NOT_RUN,
@@ -17,9 +17,9 @@ from gvflab.analysis.margins import (
     lower,
     within,
 )
+from gvflab.analysis.claims.verdicts import LEVEL, Estimate, Statement, listed
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import half_width
-from gvflab.analysis.verdicts import LEVEL, Estimate, Statement, listed
 
 SLOW_BETA = 0.01
 LOWER_ERROR = "TD-PR's mean error is lower"
@@ -52,12 +52,12 @@ class Sweep:
         effect = Estimate(mean, max(mean - reach, 0), min(mean + reach, 1))
         slower = [test.where for test in (*tests, tuned) if test.outcome == "fails"]
         faster = sum(test.outcome == "holds" for test in tests)
-        verdict = rules.of_probability(effect, bool(slower))
+        verdict = verdicts.of_probability(effect, bool(slower))
         why = f"TD-PR is first to a tenth of the initial error with probability {effect:.2f}"
         why += f", clearly so at {faster} of {len(tests)} points"
         why += f", and it is slower at {listed(slower)}" if slower else ""
-        if verdict == rules.UNDECIDED:
-            why += _to_decide(rules.units_to_decide(effect, self.seeds))
+        if verdict == verdicts.UNDECIDED:
+            why += _to_decide(verdicts.units_to_decide(effect, self.seeds))
         return verdict, why, effect, lambda: [test.statement for test in (*tests, tuned, *areas)]
 
     def p3(self, method: str) -> Judgement:
@@ -78,11 +78,11 @@ class Sweep:
         if also := [test.where for test in others if test.outcome == "fails"]:
             why += f", but by over {MARGIN:.0%} at {listed(also)} too"
         why += f", and {AT_THE_END[late.outcome]}"
-        verdict = rules.PARTLY if also or late.outcome != "holds" else rules.REPRODUCED
+        verdict = verdicts.PARTLY if also or late.outcome != "holds" else verdicts.REPRODUCED
         if lead.outcome == "fails":
-            verdict = rules.NOT_REPRODUCED
+            verdict = verdicts.NOT_REPRODUCED
         elif lead.outcome == "open":
-            verdict = rules.UNDECIDED
+            verdict = verdicts.UNDECIDED
             why += _to_decide(lead.gap.units_to_clear(self.seeds, MARGIN / 2))
         return verdict, why, lead.gap, lambda: [test.statement for test in (lead, late, *others)]
 
@@ -105,9 +105,9 @@ class Sweep:
         why += f" ({plain:.0%} from the plain one) where M is {np.median(M):.0%} from its own"
         why += f", and TD-PF's error differs by {alike.gap:+.1%}"
         held = [near.outcome, alike.outcome].count("holds")
-        verdict = (rules.NOT_REPRODUCED, rules.PARTLY, rules.REPRODUCED)[held]
+        verdict = (verdicts.NOT_REPRODUCED, verdicts.PARTLY, verdicts.REPRODUCED)[held]
         if "open" in (near.outcome, alike.outcome):
-            gap, verdict = near.gap if near.outcome == "open" else alike.gap, rules.UNDECIDED
+            gap, verdict = near.gap if near.outcome == "open" else alike.gap, verdicts.UNDECIDED
             why += _to_decide(gap.units_to_clear(self.seeds, abs(abs(gap.value) - ALIKE)))
         return verdict, why, alike.gap, lambda: [near.statement, alike.statement]
 

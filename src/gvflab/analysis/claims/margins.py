@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from gvflab.analysis.claims.verdicts import LEVEL, UNDECIDED, UNTESTED, Estimate, Outcome, Statement
 from gvflab.analysis.statistics import contrast
-from gvflab.analysis.verdicts import LEVEL, UNDECIDED, UNTESTED, Estimate, Outcome, Statement
 from gvflab.arrays import Array
 
 MARGIN, ALIKE = 0.05, 0.2

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from gvflab.analysis import plinko
-from gvflab.analysis import verdicts as rules
-from gvflab.analysis.margins import ALIKE, MARGIN, NOT_RUN, TOO_FEW, Gap, Judgement
+from gvflab.analysis.claims import verdicts
+from gvflab.analysis.claims.margins import ALIKE, MARGIN, NOT_RUN, TOO_FEW, Gap, Judgement
+from gvflab.analysis.claims.plinko_sweep import Sweep
+from gvflab.analysis.claims.verdicts import Claim, Estimate, Reading, Statement
 from gvflab.analysis.results import Results
-from gvflab.analysis.sweep_claims import Sweep
-from gvflab.analysis.verdicts import Claim, Estimate, Reading, Statement
 from gvflab.arrays import Array
 
 ROUNDING_ERROR, BETAS = 1e-9, (0.01, 0.1, 0.5)
@@ -35,9 +35,9 @@ CLAIMS = {
         "Only at β = 0.01 does TD(λ) lead at first, and it is overtaken",
         f"TD(λ)'s lead over the first {plinko.EARLY} episodes at β = 0.01, as a share of the "
         "initial error",
-        "Any clear lead at β = 0.01 is needed. A lead elsewhere, or one that lasts to the end, "
-        f"makes the claim partly reproduced if it is clearly above {MARGIN:.0%} of the initial "
-        "error.",
+        "Any clear lead at β = 0.01 is needed. The claim is partly reproduced if TD(λ) is not "
+        f"clearly behind there over the last {plinko.LATE} episodes, or if it leads elsewhere by "
+        f"clearly more than {MARGIN:.0%} of the initial error.",
     ),
     "P4": (
         "With one-hot features, Ψ is about the successor matrix, and TD-PF performs like TD-PR",
@@ -62,8 +62,11 @@ def claims(results: Results) -> Iterator[Claim]:
         judges |= {"P2": sweep.p2, "P3": sweep.p3, "P4": sweep.p4}
     for name, (says, measure, rule) in CLAIMS.items():
         judge = judges.get(name, lambda _: NOT_RUN)
-        readings = (Reading(label, *judge(method)) for method, label in READINGS.items())
-        yield Claim(name, says, measure, rule, list(_p5(results) if name == "P5" else readings))
+        if name == "P5":
+            readings = list(_p5(results))
+        else:
+            readings = [Reading(label, *judge(method)) for method, label in READINGS.items()]
+        yield Claim(name, says, measure, rule, readings, is_of_equality=name in ("P1", "P4"))
 
 
 def _p1(results: Results, method: str) -> Judgement:
@@ -72,7 +75,7 @@ def _p1(results: Results, method: str) -> Judgement:
         return NOT_RUN
     factor, gap = table.filter(method=method).select("predecessor_factor", "predecessor_gap").row(0)
     if gap is None:
-        return rules.UNDECIDED, "the first episode left no trace to compare"
+        return verdicts.UNDECIDED, "the first episode left no trace to compare"
     equal, effect = gap <= ROUNDING_ERROR, Estimate(gap, gap, gap)
     why = f"the column is {factor:.3g} times the trace, "
     why += (
@@ -83,7 +86,12 @@ def _p1(results: Results, method: str) -> Judgement:
     statement = Statement(
         "equal up to a factor", "holds" if equal else "fails", CLAIMS["P1"][1], *effect
     )
-    return rules.REPRODUCED if equal else rules.NOT_REPRODUCED, why, effect, lambda: [statement]
+    return (
+        verdicts.REPRODUCED if equal else verdicts.NOT_REPRODUCED,
+        why,
+        effect,
+        lambda: [statement],
+    )
 
 
 def _p5(results: Results) -> Iterator[Reading]:
@@ -105,8 +113,11 @@ def _lead(where: str, x: Array, y: Array) -> Judgement:
     if not (gap := test.gap):
         return TOO_FEW
     why = f"its return minus ExpectedTrace's is {gap:+.0f}"
-    verdict = rules.REPRODUCED if test.outcome == "holds" else rules.NOT_REPRODUCED
+    verdict = verdicts.REPRODUCED if test.outcome == "holds" else verdicts.NOT_REPRODUCED
     if test.outcome == "open":
-        verdict, needed = rules.UNDECIDED, gap.units_to_clear(len(x), max(abs(gap.value), margin))
+        verdict, needed = (
+            verdicts.UNDECIDED,
+            gap.units_to_clear(len(x), max(abs(gap.value), margin)),
+        )
         why += f", which about {needed} seeds would decide"
     return verdict, why, gap, lambda: [test.statement]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gvflab.analysis.verdicts import Estimate
+from gvflab.analysis.claims.verdicts import Estimate
 from gvflab.arrays import Array
 
 RESAMPLES = 2000

@@ -1,0 +1,1 @@
+"""What the two papers claim, and the verdicts that the results give."""
