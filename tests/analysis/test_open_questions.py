@@ -4,6 +4,7 @@ from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 import yaml
 from scipy import stats
@@ -136,3 +137,44 @@ def test_a_variant_is_judged_unless_its_baselines_do_not_learn():
     assert set(blocked["variant"]) == {"centring=false"}
     assert set(table["claim"]) - set(blocked["claim"]) == {"A3", "A4", "A8"}
     assert "10 of 10 untrained runs on Mountain Car did not learn" in blocked["why"][0]
+
+
+def along_a_sweep(setting, value, **config):
+    conditions = [*product(POLICIES, CUMULANTS), *product(BASELINES, [None])]
+    scores = {}
+    for each in (CurveId("door_key", *condition) for condition in conditions):
+        scores[each] = 100 + SPREAD - 30 * (each.policy == "random")
+        scores[each._replace(swept_setting=setting, swept_value=value)] = scores[each]
+    table = variant_claims(results_of(scores, **config))
+    return table.filter(variant="unswept"), table.filter(pl.col("variant") != "unswept")
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "named"),
+    [
+        ("transfer", '"joint"', "transfer"),
+        ("behaviour", '"random"', "behaviour"),
+        ("gvf_direction", '"backward"', "gvf_direction"),
+        ("pretrain_on", '{"environment":"empty"}', "pretrain_on"),
+        ("tasks.door_key.pretrain_on", '{"environment":"empty"}', "pretrain_on"),
+        ("epsilon; transfer", '[0.2,"fine_tune"]', "transfer"),
+    ],
+)
+def test_a_design_that_is_not_the_papers_is_untested_and_says_why(setting, value, named):
+    unswept, swept = along_a_sweep(setting, value)
+    assert unswept.filter(claim="A4")["verdict"].item() == "reproduced"
+    assert swept["verdict"].to_list() == ["untested"] * 10
+    assert all("the paper's design does not have" in why and named in why for why in swept["why"])
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "config"),
+    [
+        ("transfer", '"frozen"', {"transfer": "joint"}),
+        ("pretrain_on", "null", {"tasks": {"door_key": {"pretrain_on": {"environment": "empty"}}}}),
+    ],
+)
+def test_a_sweep_back_to_the_papers_design_is_judged(setting, value, config):
+    unswept, swept = along_a_sweep(setting, value, **config)
+    assert set(unswept["verdict"]) == {"untested"}
+    assert swept.filter(claim="A4")["verdict"].item() == "reproduced"

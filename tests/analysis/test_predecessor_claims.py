@@ -33,6 +33,8 @@ def verdicts(
     pf=1.0,
     lead=lambda beta: 8,
     rng=None,
+    listed=1.0,
+    late=0.0,
 ):
     """By default the paper is right about everything."""
     rng, summary, best = rng or np.random.default_rng(0), [], []
@@ -42,8 +44,9 @@ def verdicts(
             np.exp(-speed * EPISODES / 400)
             + 0.01 / speed
             + handicap(point) * (EPISODES > 20) * (EPISODES < 200)
+            + late * (EPISODES > 1400)
         )
-        errors = dict(zip(METHODS, (plain, ours, ours, pf * ours), strict=True))
+        errors = dict(zip(METHODS, (plain, listed * ours, ours, pf * ours), strict=True))
         for method, error in errors.items():
             far = pl.Series(rng.normal(distance if method == "td_pf" else 0.2, 0.005, SEEDS))
             summary.append(
@@ -125,6 +128,22 @@ def test_a_difference_within_the_margin_counts_against_nothing():
         "undecided",
     ]
     assert [row["difference"] > 0.01 for row in found["P3"]["details"][2:4]] == [True, True]
+
+
+def test_readings_that_agree_show_the_least_favourable_effect():
+    found = verdicts(gap=[0, 0.1, 0.3, 0], listed=0.9)
+    for claim, largest in ("P1", 0.3), ("P4", 0.11):
+        row = found[claim]
+        assert len({reading["verdict"] for reading in row["readings"]}) == 1
+        assert row["effect"] == pytest.approx(largest, abs=0.02)
+    assert found["P3"]["effect"] == min(reading["effect"] for reading in found["P3"]["readings"])
+
+
+def test_p3s_rule_says_that_any_lead_at_the_end_counts():
+    row = verdicts(late=0.03)["P3"]
+    assert 0 < row["details"][1]["high"] < 0.05
+    assert row["verdict"] == "partly reproduced"
+    assert "partly reproduced if TD(λ) is not clearly behind there over the last 500" in row["rule"]
 
 
 def test_equal_methods_are_seldom_told_apart():

@@ -141,3 +141,10 @@ def test_a_rank_correlations_interval_covers_the_truth():
     assert np.mean([each["low"] < truth < each["high"] for each in found]) == pytest.approx(
         0.95, abs=0.03
     )
+
+
+@pytest.mark.parametrize(("size", "paired", "confidence"), [(3, False, 0.9), (5, True, 0.9375)])
+def test_a_p_value_at_the_level_has_an_interval_without_zero(size, paired, confidence):
+    found = contrast(10 + 2.0 * np.arange(size), np.arange(size), True, confidence, paired)
+    assert found.p_value == pytest.approx(1 - confidence)
+    assert found.interval[0] > 0

@@ -151,6 +151,11 @@ def test_scores_in_every_form(whole):
     whole.gvflab("audit", "results/tables/scores.tex")
 
 
+@pytest.mark.xfail(reason="audit must take the page's own table where several share a name")
+def test_the_report_audits(whole):
+    whole.gvflab("audit", "results/report.html")
+
+
 def test_a_loaded_encoder_gives_the_features_that_the_runs_used(whole):
     store = Store(whole.store)
     run = store.open("run/" + whole.artifact("run", "door_key.greedy.difference.1").name)

@@ -15,7 +15,8 @@ SCHEMA = {
 
 def correlations(results: Results) -> pl.DataFrame:
     """Across conditions, and within them. A control's encoders would count its policy twice."""
-    table, rows = results.table("representations").filter(pl.col("control").is_null()), []
+    table = results.table("representations").filter(pl.col("control").is_null())
+    rows = []
     for (environment,), encoders in table.group_by("environment", maintain_order=True):
         for measure in (name for name in MEASURES if name in table.columns):
             if (known := encoders.drop_nulls(measure)).is_empty():

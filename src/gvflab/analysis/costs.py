@@ -16,7 +16,8 @@ SCHEMA = {
 def costs(manifests: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     rows = []
     for manifest in manifests:
-        stage, settings = manifest["stage"], manifest["settings"]
+        stage = manifest["stage"]
+        settings = manifest["settings"]
         if "updates" in manifest["facts"] and stage != "cartpole_choice":
             of_predecessor = {"policy": settings.get("method")}
             of_predecessor["environment"] = settings.get("chain", {}).get(

@@ -16,7 +16,8 @@ from gvflab.arrays import Array
 from gvflab.curve_id import CurveId, compact
 
 RESAMPLES = 2000
-INTERACTION, ENCODERS = "interaction", "encoders and seeds"
+INTERACTION = "interaction"
+ENCODERS = "encoders and seeds"
 SCHEMA = {
     **dict.fromkeys(("environment", "crossing", "source"), pl.String),
     **dict.fromkeys(("share", "low", "high", "deviation"), pl.Float64),
@@ -87,7 +88,8 @@ def components(scores: Array, levels: Sequence[int], inherited: float = 0) -> Ar
     `scores` is (cells, ..., blocks). A cell's mean is noisy, which adds to every source by its
     degrees of freedom, so that much is taken off. A resample has also `inherited` its sample's.
     """
-    cells, axes = len(scores), tuple(range(len(levels)))
+    cells = len(scores)
+    axes = tuple(range(len(levels)))
     means = scores.mean(-1).reshape(*levels, *scores.shape[1:-1])
     within = scores.var(-1, ddof=1).mean(0)
     noise = (within + inherited) / scores.shape[-1] / cells
@@ -101,7 +103,9 @@ def components(scores: Array, levels: Sequence[int], inherited: float = 0) -> Ar
 
 def shares(scores: Array, levels: Sequence[int], confidence: float) -> tuple[Array, Array, Array]:
     """Of (cells, blocks), with a bootstrap interval that resamples each cell's blocks."""
-    found, means, blocks = components(scores, levels), scores.mean(1, keepdims=True), len(scores.T)
+    found = components(scores, levels)
+    means = scores.mean(1, keepdims=True)
+    blocks = len(scores.T)
     # Resamples of a few values vary less than new samples would, by this factor.
     widened = means + (scores - means) * np.sqrt(blocks / (blocks - 1))
 

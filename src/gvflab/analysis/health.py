@@ -62,10 +62,12 @@ def learns(results: Results, curve: Curve) -> bool:
 def _baselines(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[bool, str]]:
     for curve in (curve for curve in curves if curve_filters.baseline(curve.identity)):
         name = curve.identity.condition
-        failed, runs = results.not_learned(curve), len(curve.seeds)
+        failed = results.not_learned(curve)
+        runs = len(curve.seeds)
         yield learns(results, curve), f"{runs - failed} of {runs} {name} runs ended having learned"
         tenths = curve.tenths
-        last, best = tenths[-1], (min if curve.lower_is_better else max)(tenths)
+        last = tenths[-1]
+        best = (min if curve.lower_is_better else max)(tenths)
         finding = f"{name} scored {last:.4g} in its last tenth, and {best:.4g} in its best"
         yield abs(last - best) <= RELAPSE * abs(best), finding
 
@@ -87,7 +89,9 @@ def _step_sizes(results: Results, curves: Sequence[Curve]) -> Iterator[tuple[boo
             f"{len(beyond)} of {len(choices)} conditions chose a main-task step size at the edge "
             f"of the grid that beat its neighbour by over {CLEAR_LEAD:.0%}"
         )
-        yield _few(len(beyond), len(choices)), finding + f": {', '.join(beyond)}" * bool(beyond)
+        if beyond:
+            finding += f": {', '.join(beyond)}"
+        yield _few(len(beyond), len(choices)), finding
 
 
 def points_beyond(choice: Manifest) -> bool:
@@ -129,4 +133,5 @@ def faults(manifests: Iterable[Manifest], name: Callable[[str], str] = str) -> I
             for condition, facts in encoders.items()
             if (count := sum(bool(each.get(fault)) for each in facts))
         ]
-        yield from [f"{heading}: {', '.join(found)}."] if found else []
+        if found:
+            yield f"{heading}: {', '.join(found)}."

@@ -10,7 +10,8 @@ from gvflab.analysis.smoothing import bin_centres, binned
 from gvflab.arrays import Array
 
 PARAMETERS = ("alpha", "beta", "lambda", "gamma")
-EARLY, LATE = 200, 500
+EARLY = 200
+LATE = 500
 SPANS = {"area": "all episodes", "early": f"the first {EARLY}", "late": f"the last {LATE}"}
 GREEK = {"alpha": "α", "beta": "β", "lambda": "λ", "gamma": "γ"}
 WORST = 1e30

@@ -27,7 +27,8 @@ SCHEMA = {
 
 def interval(results: Results, curve: Curve) -> dict[str, float | None]:
     """The mean over blocks with its t-interval, within the values that can occur."""
-    units, score = curve.units(curve.scores), float(curve.block_scores.mean())
+    units = curve.units(curve.scores)
+    score = float(curve.block_scores.mean())
     reach = float(half_width(units, results.confidence))
     low, high = np.clip([score - reach, score + reach], *results.possible(curve)).tolist()
     return {"score": score} | (

@@ -64,7 +64,8 @@ def contrast(
     interval = None
     if cut is not None:
         # Ties change the test most at a shift of zero, so there it decides for itself.
-        low, high = float(estimates[cut]), float(estimates[-1 - cut])
+        low = float(estimates[cut])
+        high = float(estimates[-1 - cut])
         if not ranks.rejects(p_value, confidence):
             interval = min(low, 0), max(high, 0)
         elif np.sign(estimates[estimates != 0]).mean() > 0:
@@ -83,7 +84,8 @@ def mean_difference(x: Array, y: Array, confidence: float) -> dict[str, float | 
         a, b = (deviation**2 / count for _, deviation, count in summaries)
         freedom = (a + b) ** 2 / (a**2 / (len(x) - 1) + b**2 / (len(y) - 1)) if a + b else 1
         reach = float(stats.t.ppf((1 + confidence) / 2, freedom) * sqrt(a + b))
-        low, high = difference - reach, difference + reach
+        low = difference - reach
+        high = difference + reach
     return {"mean_difference": difference, "mean_low": low, "mean_high": high}
 
 

@@ -37,10 +37,8 @@ def tex(scores: pl.DataFrame) -> str:
                 row[name] is not None and f"{row[name]:.{decimals}f}"
                 for name in ("score", "low", "high")
             )
-            cells = [
-                text.translate(ESCAPES)
-                for text in (f"{environment} ({metric})" * (n == 0), row["label"])
-            ]
+            heading = f"{environment} ({metric})" if n == 0 else ""
+            cells = [heading.translate(ESCAPES), row["label"].translate(ESCAPES)]
             cells += [f"${score}$", f"$[{low}, {high}]$" if low else ""]
             cells += [str(row[name]) for name in ("runs", "encoders", "failures")]
             lines.append(" & ".join(cells) + r" \\")

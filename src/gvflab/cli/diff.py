@@ -19,7 +19,8 @@ def lines(a: Results, b: Results) -> Iterator[str]:
         or all(name.split(".")[1] in x.config["tasks"] for x in (a, b))
     ]
     yield from _listed("Settings", settings)
-    (code_a, made_a), (code_b, made_b) = _software(a), _software(b)
+    (code_a, made_a) = _software(a)
+    (code_b, made_b) = _software(b)
     yield from _listed(
         "Code", [name for name in code_a if code_b.get(name, code_a[name]) != code_a[name]]
     )
@@ -30,11 +31,13 @@ def lines(a: Results, b: Results) -> Iterator[str]:
     ]
     yield from _listed("Made with", listing)
 
-    before, after = _scores(a), _scores(b)
+    before = _scores(a)
+    after = _scores(b)
     yield f"Mean scores, and B minus A with Welch's {b.confidence:.0%} interval over blocks:"
     width = max(map(len, before), default=0)
     for name in (name for name in before if name in after):
-        (x, length_a), (y, length_b) = before[name], after[name]
+        (x, length_a) = before[name]
+        (y, length_b) = after[name]
         change, low, high = mean_difference(y, x, b.confidence).values()
         if np.array_equal(x, y):
             note = "identical"
@@ -72,10 +75,8 @@ def _scores(results: Results) -> dict[str, tuple[Array, int]]:
     curves = [*results.curves.values(), *results.cartpole.values()]
     found = {curve.identity.name: (curve.block_scores, curve.values.shape[1]) for curve in curves}
     if "plinko_summary" in results.tables:
-        summary, default = (
-            results.table("plinko_summary"),
-            plinko.default_point(results.config["plinko"]),
-        )
+        summary = results.table("plinko_summary")
+        default = plinko.default_point(results.config["plinko"])
         for method in summary["method"].unique(maintain_order=True):
             for point in plinko.points(summary):
                 name = f"plinko/{method}/{plinko.describe(point, default)}"

@@ -20,7 +20,8 @@ from gvflab.figures.lines import rounded
 from gvflab.figures.section import Key, Panel, Section, Slider
 from gvflab.figures.style import BLUE, DASHES, OF_NAMED, Style, by_condition, shown
 
-PICTURE_HEIGHT, MOST_GVFS = 240, 200
+PICTURE_HEIGHT = 240
+MOST_GVFS = 200
 CUT_OFF = (
     "It was cut off at the step limit. Fixed weights can loop on an action that they overrate, "
     "where a learning agent soon corrects itself."
@@ -61,7 +62,8 @@ def sections(showing: Rollout, style: Style) -> list[Section]:
 
 
 def _episode(showing: Rollout, style: Style) -> Section:
-    steps, q = showing.steps, showing.values.in_episode
+    steps = showing.steps
+    q = showing.values.in_episode
     captions = [
         f"{n}: action {action}, reward {reward:g}" for n, (action, reward) in enumerate(steps)
     ]
@@ -69,8 +71,7 @@ def _episode(showing: Rollout, style: Style) -> Section:
         f"{style.name(showing.curve.environment)}: {style.in_full(showing.curve)}, seed "
         f"{showing.seed}",
         "One fresh episode of the agent as its run left it: ε-greedy, and no longer learning.",
-        [f"{len(steps)} steps, with a return of {sum(reward for _, reward in steps):.4g}."]
-        + [CUT_OFF] * (not showing.terminated),
+        [f"{len(steps)} steps, with a return of {sum(reward for _, reward in steps):.4g}."],
         slider=Slider(
             "step",
             "Step",
@@ -85,6 +86,8 @@ def _episode(showing: Rollout, style: Style) -> Section:
         ],
         height=200,
     )
+    if not showing.terminated:
+        section.subtitle.append(CUT_OFF)
     rows = [
         {
             "curve": showing.curve.name,
@@ -144,7 +147,7 @@ def _gvfs(showing: Rollout) -> Section | None:
         "Its GVFs",
         "Each predicts one signal's discounted sum; action values are averaged over the actions. "
         f"{_about_maps(showing)}",
-        [f"The first {MOST_GVFS} GVFs."] * (len(names) == MOST_GVFS),
+        [f"The first {MOST_GVFS} GVFs."] if len(names) == MOST_GVFS else [],
         slider=Slider("gvf", "GVF", 0, len(names) - 1, first, names),
         columns=3,
     )
@@ -164,9 +167,11 @@ def _about_maps(showing: Rollout) -> str:
             "A cell has the mean over all states with the agent in it, and a point is one state. "
             "Grey is wall, and the red ring the goal."
         )
+    if len(showing.cells) == 0:
+        return ""
     return (
         "A bin has the mean over its states; where an observation has more than two values, "
-        "those that the agent visits." * bool(len(showing.cells))
+        "those that the agent visits."
     )
 
 
@@ -180,7 +185,8 @@ def _draw_maps(
         every = np.unique(
             [*showing.cells, *(cell for cell in every if facts.is_goal(*cell))], axis=0
         )
-    cells, inside = maps.cells_of(facts, *every.T), (every[:, None] == showing.cells).all(axis=-1)
+    cells = maps.cells_of(facts, *every.T)
+    inside = (every[:, None] == showing.cells).all(axis=-1)
     both = {"Learned": learned} | ({} if exact is None else {"Exact": exact})
     with np.errstate(invalid="ignore"):
         means = {
@@ -223,7 +229,8 @@ def _draw_maps(
 
 
 def _url(picture: Array) -> str:
-    surface, file = pygame.surfarray.make_surface(picture.swapaxes(0, 1)), io.BytesIO()
+    surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
+    file = io.BytesIO()
     if (shrink := PICTURE_HEIGHT / len(picture)) < 1:
         surface = pygame.transform.smoothscale_by(surface, shrink)
     pygame.image.save(surface, file, "picture.png")

@@ -35,30 +35,41 @@ def runs_of(curve: Curve) -> list[dict[str, Any]]:
 
 
 def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
-    seeds, blocks = len(curves[0].seeds), len(curves[0].block_scores)
-    lines = [
-        f"{seeds} seed{'s' * (seeds > 1)} on {blocks} encoder{'s' * (blocks > 1)} a condition."
-    ]
-    papers, runs = (
-        are_the_papers(results, curves),
-        (results.manifests[c.artifacts[0]] for c in curves),
-    )
+    seeds = len(curves[0].seeds)
+    blocks = len(curves[0].block_scores)
+    lines = [f"{_counted(seeds, 'seed')} on {_counted(blocks, 'encoder')} a condition."]
+    papers = are_the_papers(results, curves)
+    runs = (results.manifests[curve.artifacts[0]] for curve in curves)
     norms = [run["settings"]["feature_norm"] for run in runs if "feature_norm" in run["settings"]]
     if any(norms):
-        ours = ", which is our choice and not the paper's" * papers
-        but = ", except where centring is false" * (not all(norms))
-        lines.append(f"Frozen features are centred and scaled{ours}{but}.")
-    short = {f"{seeds} of {PAPER_SEEDS} seeds": seeds < PAPER_SEEDS}
-    for name in {curve.identity.environment for curve in curves} if papers else ():
-        task, (pretraining, main_task) = (
-            results.config["tasks"][name],
-            ENVIRONMENTS[name].paper_episodes,
-        )
-        short |= {"less pre-training": True} if task["pretrain_episodes"] < pretraining else {}
-        short |= {"fewer episodes": True} if task["episodes"] < main_task else {}
-    if papers and (shortfalls := sorted(filter(short.get, short))):
+        line = "Frozen features are centred and scaled"
+        if papers:
+            line += ", which is our choice and not the paper's"
+        if not all(norms):
+            line += ", except where centring is false"
+        lines.append(f"{line}.")
+    if papers and (shortfalls := _shortfalls(results, curves)):
         lines.append(f"Smaller than the paper's experiment: {', '.join(shortfalls)}.")
     return lines
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}s" if count > 1 else f"{count} {noun}"
+
+
+def _shortfalls(results: Results, curves: Sequence[Curve]) -> list[str]:
+    """The ways in which these curves had less than the paper's."""
+    found = set()
+    if (seeds := len(curves[0].seeds)) < PAPER_SEEDS:
+        found.add(f"{seeds} of {PAPER_SEEDS} seeds")
+    for name in {curve.identity.environment for curve in curves}:
+        task = results.config["tasks"][name]
+        pretraining, main_task = ENVIRONMENTS[name].paper_episodes
+        if task["pretrain_episodes"] < pretraining:
+            found.add("less pre-training")
+        if task["episodes"] < main_task:
+            found.add("fewer episodes")
+    return sorted(found)
 
 
 def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:

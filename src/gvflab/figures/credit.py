@@ -14,10 +14,8 @@ from gvflab.figures.style import BLUE, VERMILION, Style
 def credit(results: Results, chain: str | None = None) -> Section | None:
     if (name := "chain_trials" if chain else "plinko_trials") not in results.tables:
         return None
-    table, style = (
-        results.table(name).filter(**{"chain": chain} if chain else {}),
-        Style(results.config),
-    )
+    table = results.table(name).filter(**{"chain": chain} if chain else {})
+    style = Style(results.config)
     settings = results.config["chains"][chain] if chain else results.config["plinko"]
     point = ", ".join(
         f"{plinko.GREEK[k]} = {v:g}" for k, v in plinko.default_point(settings).items()
@@ -35,7 +33,8 @@ def credit(results: Results, chain: str | None = None) -> Section | None:
         columns=8,
         height=105,
     )
-    methods, place = table["method"].unique(maintain_order=True).to_list(), chain or "plinko"
+    methods = table["method"].unique(maintain_order=True).to_list()
+    place = chain or "plinko"
     section.curves = {f"{place}/{method}": [table["artifact"][0]] for method in methods}
     cells = table.rename({"value": "estimate"}).unpivot(
         ["credit", "estimate"], index=["trial", "method", "row", "column", "visited"]
@@ -48,10 +47,8 @@ def credit(results: Results, chain: str | None = None) -> Section | None:
 
     trials = {f"Rewarded trial {n}": str(n) for n in (1, 2) if n <= settings["trials"]}
     if (last := settings["trials"]) > 2:
-        section.slider, trials["A later trial"] = (
-            Slider("later", "The later trial", 3, last, last),
-            "later",
-        )
+        section.slider = Slider("later", "The later trial", 3, last, last)
+        trials["A later trial"] = "later"
     for group, trial in trials.items():
         for variable in "credit", "estimate":
             for method in methods:

@@ -40,7 +40,8 @@ def representations(results: Results) -> Section | None:
     conditions = results.by_curve("representations")
     points = Points(section, style, conditions, shapes=True)
     for (environment,), encoders in table.group_by("environment", maintain_order=True):
-        rows, metric = [], results.config["tasks"][environment]["metric"]
+        rows = []
+        metric = results.config["tasks"][environment]["metric"]
         for identity, own in (
             (each, x) for each, x in conditions.items() if each.environment == environment
         ):
@@ -59,7 +60,8 @@ def representations(results: Results) -> Section | None:
                 )
         base, data = points.base(rows)
         scale = alt.Scale(type="log") if metric == "steps" else alt.Scale(zero=False)
-        scale.nice, scale.padding = False, 6
+        scale.nice = False
+        scale.padding = 6
         for measure, label in measures.items():
             if encoders[measure].null_count() < len(encoders):
                 chart = base.mark_point(size=22, filled=True).encode(
@@ -97,7 +99,8 @@ def representations(results: Results) -> Section | None:
 def combination(results: Results) -> Section | None:
     if "combination" not in results.tables:
         return None
-    table, style = results.table("combination"), Style(results.config)
+    table = results.table("combination")
+    style = Style(results.config)
     episodes = results.config["combination"]["episodes"]
     section = Section(
         "Do the two ideas combine?",

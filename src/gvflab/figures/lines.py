@@ -15,7 +15,8 @@ from gvflab.figures.style import Style, by_condition, shown
 
 Range = tuple[float, float]
 """The values that a mean can take. A band is cut off there."""
-ANY, NOT_NEGATIVE = (-np.inf, np.inf), (0, np.inf)
+ANY = (-np.inf, np.inf)
+NOT_NEGATIVE = (0, np.inf)
 STRETCH = 50
 """On a stretched axis, the first fiftieth is about linear, and the rest logarithmic."""
 
@@ -31,13 +32,15 @@ class Bins(NamedTuple):
 def rounded(values: Array) -> list[float | None]:
     """To four digits, counted from the first that varies. Null where a run has diverged."""
     finite = values[np.isfinite(values)]
-    size, spread = np.abs(finite).max(initial=0), np.ptp(finite) if finite.size else 0
+    size = np.abs(finite).max(initial=0)
+    spread = np.ptp(finite) if finite.size else 0
     form = f".{4 + (min(int(np.log10(max(size / spread, 1))), 6) if spread else 6)}g"
     return [float(format(x, form)) if x - x == 0 else None for x in values.tolist()]
 
 
 def mean_series(units: Array, confidence: float, possible: Range = ANY) -> dict[str, Any]:
-    mean, reach = units.mean(axis=0), half_width(units, confidence)
+    mean = units.mean(axis=0)
+    reach = half_width(units, confidence)
     low, high = np.clip([mean - reach, mean + reach], *possible)
     return {"value": rounded(mean), "low": rounded(low), "high": rounded(high)}
 
@@ -79,7 +82,9 @@ class Lines:
     """Collects one figure's lines, a panel at a time. `draw` then makes the charts."""
 
     def __init__(self, section: Section, style: Style, views: dict[str, View]) -> None:
-        self.section, self.style, section.views = section, style, views
+        self.section = section
+        self.style = style
+        section.views = views
         self._identities: list[CurveId] = []
         self._axes: list[tuple[Panel, Any, str, bool]] = []
 
@@ -100,10 +105,8 @@ class Lines:
         self, identity: CurveId, artifacts: Sequence[str], rows: Rows, bins: Bins, **facts: Any
     ) -> None:
         self._identities.append(identity)
-        self.section.curves[identity.name], self.section.facts[identity.name] = (
-            list(artifacts),
-            facts,
-        )
+        self.section.curves[identity.name] = list(artifacts)
+        self.section.facts[identity.name] = facts
         common = {
             "curve": identity.name,
             "condition": self.style.condition(identity),
@@ -118,15 +121,15 @@ class Lines:
         return self.section
 
     def _chart(self, data: str, y_title: Any, x_title: str, stretched: bool) -> Any:
-        rows, keys = self.section.datasets[data], self.section.legend
+        rows = self.section.datasets[data]
+        keys = self.section.legend
         end = max(row["end"] for row in rows)
-        scale, axis = (
-            alt.Scale(domain=[0, end], domainRaw=alt.expr("zoom"), nice=False),
-            alt.Axis(tickCount=5, tickMinStep=1, labelOverlap=True, labelSeparation=6),
-        )
+        scale = alt.Scale(domain=[0, end], domainRaw=alt.expr("zoom"), nice=False)
+        axis = alt.Axis(tickCount=5, tickMinStep=1, labelOverlap=True, labelSeparation=6)
         meta = {"x": x_title, "end": end, "narrowest": min(4 * rows[0]["bin"], end)}
         if stretched:
-            scale.type, scale.constant = "symlog", end / STRETCH
+            scale.type = "symlog"
+            scale.constant = end / STRETCH
             ticks = [
                 0,
                 *(
@@ -168,11 +171,9 @@ class Lines:
                 .encode(x=alt.X("x:Q", title=x_title, scale=scale, axis=axis), color=colour)
             )
 
-        own, banded = (
-            points("view"),
-            points("view == 'runs' ? 'mean' : view").encode(
-                y="low:Q", y2="high:Q", detail="curve:N"
-            ),
+        own = points("view")
+        banded = points("view == 'runs' ? 'mean' : view").encode(
+            y="low:Q", y2="high:Q", detail="curve:N"
         )
         layers = [
             banded.mark_area(clip=True, aria=False).encode(

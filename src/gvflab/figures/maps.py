@@ -16,14 +16,16 @@ WALL = "#777777"
 def cells_of(facts: Facts, x: Array, y: Array) -> dict[str, Any]:
     """For the cells or bins that can be in: their centres and size, the walls and the goal."""
     if facts.tabulated:
-        places, size = np.column_stack([x, y]).tolist(), [1.0, 1.0]
+        places = np.column_stack([x, y]).tolist()
+        size = [1.0, 1.0]
         walls = [
             [*p] for p in product(range(x.max() + 2), range(y.max() + 2)) if [*p] not in places
         ]
     else:
         low, high = np.transpose([ends for _, *ends in facts.axes]).astype(float)
         size = ((high - low) / (x.max() + 1)).tolist()
-        places, walls = (low + (np.column_stack([x, y]) + 0.5) * size).round(5).tolist(), []
+        places = (low + (np.column_stack([x, y]) + 0.5) * size).round(5).tolist()
+        walls = []
     return {
         "places": places,
         "walls": walls,
@@ -41,8 +43,10 @@ def map_of(
     legend: alt.Legend | None = None,
 ) -> Any:
     """`value` is an expression for the list of values, in the dataset's one row."""
-    corners, half = np.array(cells["places"] + cells["walls"]), np.divide(cells["size"], 2)
-    low, high = corners.min(axis=0) - half, corners.max(axis=0) + half
+    corners = np.array(cells["places"] + cells["walls"])
+    half = np.divide(cells["size"], 2)
+    low = corners.min(axis=0) - half
+    high = corners.max(axis=0) + half
     titles = ("Column", "Row") if facts.tabulated else [title for title, *_ in facts.axes]
     x, y = (
         channel(

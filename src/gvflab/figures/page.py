@@ -119,9 +119,7 @@ def _cell(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "", True: "yes", False: "no"}[value]
     if isinstance(value, float):
-        return (
-            f"{value:,.0f}"
-            if 100 <= abs(value) < 1e9
-            else f"{value * (abs(value) > 1e-200) + 0:.3g}"
-        )
+        if 100 <= abs(value) < 1e9:
+            return f"{value:,.0f}"
+        return "0" if abs(value) <= 1e-200 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)

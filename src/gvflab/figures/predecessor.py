@@ -10,34 +10,32 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width, binned
 from gvflab.curve_id import CurveId
-from gvflab.figures.lines import NOT_NEGATIVE, Bins, Lines, mean_series, series, views
+from gvflab.figures.lines import ANY, NOT_NEGATIVE, Bins, Lines, mean_series, series, views
 from gvflab.figures.section import Fold, Section, View, frame
 from gvflab.figures.style import AXES, Style
 
 PROTOCOL_SEEDS = 30
 LAST_EPISODES = 100
+CARTPOLE_RETURNS = (0, 500)
+"""The built-in CartPole pays 1 a step, up to its step limit."""
 
 
 def _subtitle(seeds: int, episodes: int, papers: bool) -> list[str]:
-    short = [f"Fewer than the protocol's {PROTOCOL_SEEDS} seeds."] * (
-        papers and seeds < PROTOCOL_SEEDS
-    )
-    return [f"{seeds} seeds. Means of {bin_width(episodes)} episodes.", *short]
+    lines = [f"{seeds} seeds. Means of {bin_width(episodes)} episodes."]
+    if papers and seeds < PROTOCOL_SEEDS:
+        lines.append(f"Fewer than the protocol's {PROTOCOL_SEEDS} seeds.")
+    return lines
 
 
 def errors(results: Results, chain: str | None = None) -> Section | None:
     if (name := "chain_summary" if chain else "plinko_summary") not in results.tables:
         return None
-    summary, style = (
-        results.table(name).filter(**{"chain": chain} if chain else {}),
-        Style(results.config),
-    )
+    summary = results.table(name).filter(**{"chain": chain} if chain else {})
+    style = Style(results.config)
     settings = results.config["chains"][chain] if chain else results.config["plinko"]
-    default, episodes, level = (
-        plinko.default_point(settings),
-        settings["episodes"],
-        results.confidence,
-    )
+    default = plinko.default_point(settings)
+    episodes = settings["episodes"]
+    level = results.confidence
     section = Section(
         f"Error on {style.name(chain)}"
         if chain
@@ -115,8 +113,11 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
 def cartpole(results: Results) -> Section | None:
     if not results.cartpole:
         return None
-    style, settings, rows = Style(results.config), results.config["cartpole"], []
-    own, episodes = settings.get("environment"), settings["episodes"]
+    style = Style(results.config)
+    settings = results.config["cartpole"]
+    rows = []
+    own = settings.get("environment")
+    episodes = settings["episodes"]
     place = style.name(Path(own).stem if own and own.endswith(".py") else own or "cartpole")
     section = Section(
         f"Expected traces in deep control on {place}"
@@ -128,10 +129,8 @@ def cartpole(results: Results) -> Section | None:
         _subtitle(settings["seeds"], episodes, not own),
         columns=3,
     )
-    lines, plain = (
-        Lines(section, style, views(results.confidence, "seeds")),
-        results.cartpole["q_lambda"],
-    )
+    lines = Lines(section, style, views(results.confidence, "seeds"))
+    plain = results.cartpole["q_lambda"]
     for beta, methods in sorted(results.cartpole_by_beta.items()):
         curves: dict[str, Curve] = {"q_lambda": plain} | methods
         lost = [
@@ -141,12 +140,13 @@ def cartpole(results: Results) -> Section | None:
         ]
         lines.open(f"{place}, β = {beta:g}", AXES["return"], lost)
         for method, curve in curves.items():
-            runs, choice = binned(curve.values), results.inputs(curve, "choice")[0]["facts"]
+            runs = binned(curve.values)
+            choice = results.inputs(curve, "choice")[0]["facts"]
             about = [
                 {"seed": seed, "artifact": key}
                 for seed, key in zip(curve.seeds.tolist(), curve.sources, strict=True)
             ]
-            drawn = series(runs, runs, about, results.confidence, results.possible(curve))
+            drawn = series(runs, runs, about, results.confidence, ANY if own else CARTPOLE_RETURNS)
             lines.add(
                 curve.identity,
                 curve.artifacts,

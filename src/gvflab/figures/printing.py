@@ -10,7 +10,10 @@ import vl_convert
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 
-WIDTH, AXIS, GAP, MARGIN = 960, 52, 16, 5
+WIDTH = 960
+AXIS = 52
+GAP = 16
+MARGIN = 5
 """In points: of a figure by default, of a panel's vertical axis, between panels, and around all."""
 NARROWEST = 0.5
 """A panel may shrink to this share of its width before its row is split."""
@@ -39,7 +42,8 @@ def _title(text: str, notes: Iterable[str], size: int, small: int, width: float)
     def wrapped(line: str, size: float) -> list[str]:
         return textwrap.wrap(line, max(int(width / size / LETTER), 10))
 
-    heading, lines = wrapped(text, 1.15 * size), wrapped(" ".join(notes), small)
+    heading = wrapped(text, 1.15 * size)
+    lines = wrapped(" ".join(notes), small)
     if not heading:  # Vega draws no subtitle under an empty title.
         return {"text": lines or "", "fontSize": small, "fontWeight": "normal", "color": "#444"}
     under = {"subtitle": lines, "subtitleFontSize": small, "subtitleColor": "#444"} if lines else {}
@@ -49,16 +53,14 @@ def _title(text: str, notes: Iterable[str], size: int, small: int, width: float)
 def _composed(figure: dict[str, Any], banner: str, width: float, excess: float) -> dict[str, Any]:
     columns = min(figure["columns"], max(int(figure["columns"] * width / WIDTH / NARROWEST), 1))
     room = width - 2 * MARGIN - excess
-    each, (large, medium, small) = (
-        (room + GAP) / columns - GAP,
-        (15, 12, 10) if width > 600 else (10, 9, 8),
-    )
+    each = (room + GAP) / columns - GAP
+    (large, medium, small) = (15, 12, 10) if width > 600 else (10, 9, 8)
     rows = []
     for heading, panels in groupby(figure["panels"], lambda panel: panel["group"]):
         charts = [
             panel["chart"]
             | {
-                "width": each - AXIS * (figure["columns"] < 8),
+                "width": each - AXIS if figure["columns"] < 8 else each,
                 "height": panel["height"] or _height(figure, each),
             }
             | {"title": _title(panel["title"], panel["notes"], medium, small, each)}

@@ -34,7 +34,8 @@ class Style(Names):
         super().__init__(config)
         policies = (Path(entry).stem for entry in config.get("policies", ()))
         own = [name for name in policies if name not in COLOURS]
-        self.figure, self._named = config.get("figure", {}), list(config.get("conditions", ()))
+        self.figure = config.get("figure", {})
+        self._named = list(config.get("conditions", ()))
         self._colours = COLOURS | {name: SPARE[n % len(SPARE)] for n, name in enumerate(own)}
 
     def colour(self, identity: CurveId) -> str:
@@ -51,10 +52,8 @@ class Style(Names):
         """
         keys: dict[str, Key] = {}
         for identity in identities:
-            label, colour = (
-                self.in_full(identity) if points else self.condition(identity),
-                self.colour(identity),
-            )
+            label = self.in_full(identity) if points else self.condition(identity)
+            colour = self.colour(identity)
             if label not in keys:
                 earlier = sum(key.colour == colour for key in keys.values())
                 varied = not (points or identity.named) and bool(

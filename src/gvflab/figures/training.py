@@ -60,9 +60,9 @@ def _draw_row(
     lines: Lines, results: Results, title: str, phase: str, shown: dict[Curve, pl.DataFrame]
 ) -> None:
     pretraining = phase == "pretraining"
-    notes = (
-        context.warnings(results, (key for curve in shown for key in curve.artifacts)) * pretraining
-    )
+    notes = []
+    if pretraining:
+        notes = context.warnings(results, (key for curve in shown for key in curve.artifacts))
     learners = {
         c: rows.partition_by("encoder" if pretraining else "seed", as_dict=True)
         for c, rows in shown.items()
@@ -73,7 +73,8 @@ def _draw_row(
         )
         notes = []
         for curve, records in learners.items():
-            end, about = 100 if pretraining else curve.values.shape[1], context.runs_of(curve)
+            end = 100 if pretraining else curve.values.shape[1]
+            about = context.runs_of(curve)
             if pretraining:
                 about = [
                     {"encoder": n, "artifact": each["key"]}

@@ -24,10 +24,8 @@ def visits(results: Results) -> Section | None:
         columns=6,
         height=115,
     )
-    style, shade = (
-        Style(results.config),
-        alt.Scale(type="log", scheme="viridis", domain=[1e-5, 1], clamp=True),
-    )
+    style = Style(results.config)
+    shade = alt.Scale(type="log", scheme="viridis", domain=[1e-5, 1], clamp=True)
     section.panels.append(
         maps.key_of(section, "Share of visits", 10.0 ** np.arange(-5, 1), shade, ".0e")
     )

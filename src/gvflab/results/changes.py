@@ -39,7 +39,8 @@ def changed_files(manifests: Iterable[Manifest]) -> list[str]:
         for each in manifests
         for module, fingerprint in each["code"].items()
     }
-    code, changed = Code(), {(False, source) for source, was in read if reads.state(source) != was}
+    code = Code()
+    changed = {(False, source) for source, was in read if reads.state(source) != was}
     for own, module, fingerprint in ran:
         path = Path(own) if own else own_path(module)
         try:
@@ -53,11 +54,12 @@ def changed_files(manifests: Iterable[Manifest]) -> list[str]:
 
 def listed(files: list[str]) -> str:
     more = len(files) - NAMED_FILES
-    return ", ".join(files[:NAMED_FILES]) + f" and {more} more files" * (more > 0)
+    first = ", ".join(files[:NAMED_FILES])
+    return f"{first} and {more} more files" if more > 0 else first
 
 
 def staleness(manifests: Iterable[Manifest]) -> list[str]:
     files = changed_files(manifests)
-    return [f"This is what was built. The code has changed since, in {listed(files)}."] * bool(
-        files
-    )
+    if not files:
+        return []
+    return [f"This is what was built. The code has changed since, in {listed(files)}."]

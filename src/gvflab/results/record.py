@@ -65,7 +65,8 @@ class Record:
 
     def results(self, tables: Iterable[str], wanted: Callable[[CurveId], object] = bool) -> Results:
         """These tables, as far as their curves are finished. Damage is raised, never skipped."""
-        gathered, manifests = {}, dict[str, Manifest]()
+        gathered = {}
+        manifests = dict[str, Manifest]()
         for name in tables:
             groups = self._finished(name, wanted)
             for source in (source for _, sources in groups for source in sources):
@@ -77,7 +78,8 @@ class Record:
         return Results(gathered, self.config, manifests)
 
     def _finished(self, name: str, wanted: Callable[[CurveId], object]) -> Finished:
-        table, owners = GATHERED[name], list[tuple[CurveId | None, Stages]]()
+        table = GATHERED[name]
+        owners = list[tuple[CurveId | None, Stages]]()
         if table.curves:
             curves = self.curves if table.study == AUXILIARY else self.swept
             owners += [each for each in curves.items() if table.curves(each[0]) and wanted(each[0])]

@@ -23,7 +23,8 @@ from gvflab.analysis.statistics import Contrast, contrast
 from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
 
-CLASSIC, GRIDS = ("mountain_car", "acrobot"), ("empty", "door_key")
+CLASSIC = ("mountain_car", "acrobot")
+GRIDS = ("empty", "door_key")
 ALL = CLASSIC + GRIDS
 POLICIES = ("random", "sticky", "main_task", "greedy")
 BASELINES = ("scratch", "untrained")
@@ -104,11 +105,12 @@ def environments_of(claim: str) -> set[str]:
 def claims(curves: Curves) -> Iterator[Claim]:
     """The two baselines are two readings of the paper's "no pre-training"."""
     for name, says in SAYS.items():
-        against = any(case[3] == "scratch" for case in _cases(name, "scratch"))
-        readings = [
-            _reading(name, f"against {each}" if against else None, _cases(name, each), curves)
-            for each in BASELINES[: 1 + against]
-        ]
+        if any(case[3] == "scratch" for case in _cases(name, "scratch")):
+            readings = [
+                _reading(name, f"against {each}", _cases(name, each), curves) for each in BASELINES
+            ]
+        else:
+            readings = [_reading(name, None, _cases(name, "scratch"), curves)]
         if name == "A3":
             yield Claim(
                 name,
@@ -188,7 +190,8 @@ def _reading(claim: str, name: str | None, cases: Sequence[Case], curves: Curves
 def _sameness(cases: Sequence[Case], curves: Curves, blocks: int) -> tuple[str, str, Estimate]:
     found = [gap for case in cases if (gap := Estimate.of(*_contrast(case, curves)))]
     outcomes = list(map(_same, found))
-    same, apart = outcomes.count("holds"), outcomes.count("fails")
+    same = outcomes.count("holds")
+    apart = outcomes.count("fails")
     why = (
         f"{same} of {len(cases)} pairs of policies are surely within {SAME_WITHIN:.0%} of each "
         "other"
@@ -217,7 +220,7 @@ def _same(gap: Estimate) -> Outcome:
 
 
 def _contrast(case: Case, curves: Curves) -> tuple[Contrast, float]:
-    """And the size of the two sides' median score."""
+    """The contrast of a case's two sides, and the size of their median score."""
     pooled, other = _sides(case)
     x, y = (
         np.concatenate([curves[each].block_scores for each in pooled]),
@@ -228,11 +231,14 @@ def _contrast(case: Case, curves: Curves) -> tuple[Contrast, float]:
 
 
 def _statement(case: Case, same: bool, curves: Curves) -> Statement:
-    (found, median), curve = _contrast(case, curves), curves[_sides(case)[1]]
+    found, median = _contrast(case, curves)
+    curve = curves[_sides(case)[1]]
     outcome: Outcome = "open"
     if gap := Estimate.of(found, median):
-        decided: Outcome = "holds" if (gap.high < 0) == curve.lower_is_better else "fails"
-        outcome = _same(gap) if same else "open" if gap.low <= 0 <= gap.high else decided
+        if same:
+            outcome = _same(gap)
+        elif not gap.low <= 0 <= gap.high:
+            outcome = "holds" if (gap.high < 0) == curve.lower_is_better else "fails"
     better = "lower" if curve.lower_is_better else "higher"
     measure = f"{curve.metric} per episode, first minus second; {better} is better"
     return Statement(_text(case, same), outcome, measure, **found.columns())
@@ -246,8 +252,13 @@ def _text(case: Case, same: bool) -> str:
 def _where(cases: Sequence[Case], with_cumulant: bool) -> str:
     places: dict[str, list[str]] = {}
     for environment, cumulant, x, y in cases:
-        who = y if " + " in x else x if y in BASELINES else f"{x} against {y}"
-        places.setdefault(ENVIRONMENTS[environment].title, []).append(
-            who + f" with {cumulant}" * with_cumulant
-        )
+        if " + " in x:
+            who = y
+        elif y in BASELINES:
+            who = x
+        else:
+            who = f"{x} against {y}"
+        if with_cumulant:
+            who += f" with {cumulant}"
+        places.setdefault(ENVIRONMENTS[environment].title, []).append(who)
     return listed([f"on {place} ({', '.join(names)})" for place, names in places.items()])

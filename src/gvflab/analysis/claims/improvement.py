@@ -31,7 +31,8 @@ def mean_improvement(
     interval is Wilson's at the sample size that this variance stands for.
     """
     shares = {name: _resampled(len(costs[name]), n) for n, name in enumerate(costs)}
-    effect, resampled = 0.0, np.zeros(RESAMPLES)
+    effect = 0.0
+    resampled = np.zeros(RESAMPLES)
     for x, y in pairs:
         won = wins(costs[x], costs[y]) / len(pairs)
         effect += won.mean()

@@ -7,13 +7,14 @@ from gvflab.analysis.claims.verdicts import LEVEL, UNDECIDED, UNTESTED, Estimate
 from gvflab.analysis.statistics import contrast
 from gvflab.arrays import Array
 
-MARGIN, ALIKE = 0.05, 0.2
+MARGIN = 0.05
+ALIKE = 0.2
 NOT_RUN = UNTESTED, "these results lack the measurements"
 TOO_FEW = UNDECIDED, "a verdict needs at least 6 seeds"
-Judgement = tuple[str, str] | tuple[str, str, Estimate, Callable[[], Sequence[Statement]]]
-"""A reading, less its name."""
-Judge = Callable[[Estimate], tuple[bool, bool]]
-"""Whether a statement holds, and whether it fails."""
+Finding = tuple[str, str] | tuple[str, str, Estimate, Callable[[], Sequence[Statement]]]
+"""The fields of a `Reading` that follow its name."""
+Criterion = Callable[[Estimate], tuple[bool, bool]]
+"""From a gap, whether a statement holds and whether it fails."""
 
 
 class Tested(NamedTuple):
@@ -36,10 +37,10 @@ class Gap(NamedTuple):
     unit: float = 1
     paired: bool = True
 
-    def test(self, text: str, judge: Judge) -> Tested:
+    def test(self, text: str, criterion: Criterion) -> Tested:
         found = contrast(self.x, self.y, self.paired, LEVEL, self.paired)
         gap = Estimate.of(found, self.unit)
-        holds, fails = judge(gap) if gap else (False, False)
+        holds, fails = criterion(gap) if gap else (False, False)
         outcome: Outcome = "holds" if holds else "fails" if fails else "open"
         value, low, high = gap or (found.difference / self.unit, None, None)
         numbers = value, low, high, found.improvement, found.p_value
@@ -47,14 +48,14 @@ class Gap(NamedTuple):
         return Tested(statement, gap, self.where)
 
 
-def lower(margin: float) -> Judge:
+def lower(margin: float) -> Criterion:
     """Any clear lead will do, but a deficit counts only beyond the margin."""
     return lambda gap: (gap.high < 0, gap.low > margin)
 
 
-def at_most(margin: float) -> Judge:
+def at_most(margin: float) -> Criterion:
     return lambda gap: (gap.high <= margin, gap.low > margin)
 
 
-def within(margin: float) -> Judge:
+def within(margin: float) -> Criterion:
     return lambda gap: (max(-gap.low, gap.high) <= margin, max(gap.low, -gap.high) > margin)

@@ -9,9 +9,9 @@ from gvflab.analysis.claims.margins import (
     MARGIN,
     NOT_RUN,
     TOO_FEW,
+    Criterion,
+    Finding,
     Gap,
-    Judge,
-    Judgement,
     Tested,
     at_most,
     lower,
@@ -35,7 +35,7 @@ class Sweep:
         self.points = plinko.points(self.summary)
         self.seeds = self.summary["seed"].n_unique()
 
-    def p2(self, method: str) -> Judgement:
+    def p2(self, method: str) -> Finding:
         races = [self._race(point, method) for point in self.points]
         tests = [
             race.test("TD-PR gets there first", lower(MARGIN * float(np.median(race.y))))
@@ -48,7 +48,8 @@ class Sweep:
         ]
         tuned = self._tuned("alpha, lambda", method, "td_lambda", LOWER_ERROR, lower(MARGIN))
         wins = np.mean([(1 - np.sign(race.x - race.y)) / 2 for race in races], axis=0)
-        mean, reach = float(wins.mean()), float(half_width(wins, LEVEL))
+        mean = float(wins.mean())
+        reach = float(half_width(wins, LEVEL))
         effect = Estimate(mean, max(mean - reach, 0), min(mean + reach, 1))
         slower = [test.where for test in (*tests, tuned) if test.outcome == "fails"]
         faster = sum(test.outcome == "holds" for test in tests)
@@ -60,7 +61,7 @@ class Sweep:
             why += _to_decide(verdicts.units_to_decide(effect, self.seeds))
         return verdict, why, effect, lambda: [test.statement for test in (*tests, tuned, *areas)]
 
-    def p3(self, method: str) -> Judgement:
+    def p3(self, method: str) -> Finding:
         if (slow := self.default | {"beta": SLOW_BETA}) not in self.points:
             return NOT_RUN
         lead = self._error(slow, "early", method).test(
@@ -86,7 +87,7 @@ class Sweep:
             why += _to_decide(lead.gap.units_to_clear(self.seeds, MARGIN / 2))
         return verdict, why, lead.gap, lambda: [test.statement for test in (lead, late, *others)]
 
-    def p4(self, method: str) -> Judgement:
+    def p4(self, method: str) -> Finding:
         if self.best is None:
             return NOT_RUN
         psi, M = (
@@ -107,7 +108,8 @@ class Sweep:
         held = [near.outcome, alike.outcome].count("holds")
         verdict = (verdicts.NOT_REPRODUCED, verdicts.PARTLY, verdicts.REPRODUCED)[held]
         if "open" in (near.outcome, alike.outcome):
-            gap, verdict = near.gap if near.outcome == "open" else alike.gap, verdicts.UNDECIDED
+            gap = near.gap if near.outcome == "open" else alike.gap
+            verdict = verdicts.UNDECIDED
             why += _to_decide(gap.units_to_clear(self.seeds, abs(abs(gap.value) - ALIKE)))
         return verdict, why, alike.gap, lambda: [near.statement, alike.statement]
 
@@ -128,14 +130,16 @@ class Sweep:
         measure += ", as a share of the initial error"
         return Gap(plinko.describe(point, self.default), measure, x, y, self._initial(point))
 
-    def _tuned(self, tuned: str, first: str, second: str, text: str, judge: Judge) -> Tested:
+    def _tuned(
+        self, tuned: str, first: str, second: str, text: str, criterion: Criterion
+    ) -> Tested:
         where = "each method's best " + " and ".join(plinko.GREEK[n] for n in tuned.split(", "))
         if self.best is None:
             return Tested(Statement(f"{where}: {text}"), None, where)
         best = self.best.filter(tuned=tuned)
         x, y = (plinko.scores(best, each, {}, "area") for each in (first, second))
         measure = "mean error, first minus second, as a share of the second's"
-        return Gap(where, measure, x, y, float(np.median(y))).test(text, judge)
+        return Gap(where, measure, x, y, float(np.median(y))).test(text, criterion)
 
 
 def _to_decide(seeds: int) -> str:

@@ -8,13 +8,14 @@ import polars as pl
 
 from gvflab.analysis import plinko
 from gvflab.analysis.claims import verdicts
-from gvflab.analysis.claims.margins import ALIKE, MARGIN, NOT_RUN, TOO_FEW, Gap, Judgement
+from gvflab.analysis.claims.margins import ALIKE, MARGIN, NOT_RUN, TOO_FEW, Finding, Gap
 from gvflab.analysis.claims.plinko_sweep import Sweep
 from gvflab.analysis.claims.verdicts import Claim, Estimate, Reading, Statement
 from gvflab.analysis.results import Results
 from gvflab.arrays import Array
 
-ROUNDING_ERROR, BETAS = 1e-9, (0.01, 0.1, 0.5)
+ROUNDING_ERROR = 1e-9
+BETAS = (0.01, 0.1, 0.5)
 READINGS = {"td_pr_listed": "as listed", "td_pr_derived": "as derived"}
 CLAIMS = {
     "P1": (
@@ -56,27 +57,28 @@ CLAIMS = {
 
 
 def claims(results: Results) -> Iterator[Claim]:
-    judges: dict[str, Callable[[str], Judgement]] = {"P1": partial(_p1, results)}
+    deciders: dict[str, Callable[[str], Finding]] = {"P1": partial(_p1, results)}
     if "plinko_summary" in results.tables:
         sweep = Sweep(results)
-        judges |= {"P2": sweep.p2, "P3": sweep.p3, "P4": sweep.p4}
+        deciders |= {"P2": sweep.p2, "P3": sweep.p3, "P4": sweep.p4}
     for name, (says, measure, rule) in CLAIMS.items():
-        judge = judges.get(name, lambda _: NOT_RUN)
+        decide = deciders.get(name, lambda _: NOT_RUN)
         if name == "P5":
             readings = list(_p5(results))
         else:
-            readings = [Reading(label, *judge(method)) for method, label in READINGS.items()]
+            readings = [Reading(label, *decide(method)) for method, label in READINGS.items()]
         yield Claim(name, says, measure, rule, readings, is_of_equality=name in ("P1", "P4"))
 
 
-def _p1(results: Results, method: str) -> Judgement:
+def _p1(results: Results, method: str) -> Finding:
     table = results.table("plinko_trials") if "plinko_trials" in results.tables else pl.DataFrame()
     if "predecessor_gap" not in table.columns:
         return NOT_RUN
     factor, gap = table.filter(method=method).select("predecessor_factor", "predecessor_gap").row(0)
     if gap is None:
         return verdicts.UNDECIDED, "the first episode left no trace to compare"
-    equal, effect = gap <= ROUNDING_ERROR, Estimate(gap, gap, gap)
+    equal = gap <= ROUNDING_ERROR
+    effect = Estimate(gap, gap, gap)
     why = f"the column is {factor:.3g} times the trace, "
     why += (
         "so “exactly” holds up to that factor"
@@ -104,7 +106,7 @@ def _p5(results: Results) -> Iterator[Reading]:
         yield Reading(name, *(_lead(name, *scores) if beta in runs else NOT_RUN))
 
 
-def _lead(where: str, x: Array, y: Array) -> Judgement:
+def _lead(where: str, x: Array, y: Array) -> Finding:
     margin = MARGIN * abs(float(np.median([*x, *y])))
     test = Gap(where, CLAIMS["P5"][1], x, y, paired=False).test(
         "Predecessor Features leads",
@@ -115,9 +117,7 @@ def _lead(where: str, x: Array, y: Array) -> Judgement:
     why = f"its return minus ExpectedTrace's is {gap:+.0f}"
     verdict = verdicts.REPRODUCED if test.outcome == "holds" else verdicts.NOT_REPRODUCED
     if test.outcome == "open":
-        verdict, needed = (
-            verdicts.UNDECIDED,
-            gap.units_to_clear(len(x), max(abs(gap.value), margin)),
-        )
+        verdict = verdicts.UNDECIDED
+        needed = gap.units_to_clear(len(x), max(abs(gap.value), margin))
         why += f", which about {needed} seeds would decide"
     return verdict, why, gap, lambda: [test.statement]

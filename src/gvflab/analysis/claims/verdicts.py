@@ -7,8 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 from gvflab.analysis.statistics import Contrast, tidy
 
-REPRODUCED, PARTLY, DEPENDS = "reproduced", "partly reproduced", "depends on the reading"
-NOT_REPRODUCED, UNDECIDED, UNTESTED = "not reproduced", "undecided", "untested"
+REPRODUCED = "reproduced"
+PARTLY = "partly reproduced"
+DEPENDS = "depends on the reading"
+NOT_REPRODUCED = "not reproduced"
+UNDECIDED = "undecided"
+UNTESTED = "untested"
 VERDICTS = (REPRODUCED, PARTLY, DEPENDS, NOT_REPRODUCED, UNDECIDED, UNTESTED)
 LEVEL = 0.95
 """Of the intervals that decide, whatever `confidence` the figures have."""

@@ -34,7 +34,8 @@ def curves(runs: Sequence[Input]) -> Parts:
 def training(sources: Sequence[Input]) -> Parts:
     parts = []
     for source in (each for each in sources if "training.parquet" in each.names):
-        rows, pretraining = _rows(source, "training.parquet"), "pretraining" in source.settings
+        rows = _rows(source, "training.parquet")
+        pretraining = "pretraining" in source.settings
         parts.append(
             rows.select(
                 pl.lit("pretraining" if pretraining else "main_task").alias("phase"),
