@@ -131,7 +131,7 @@ def test_a_difference_within_the_margin_counts_against_nothing():
 
 
 def test_readings_that_agree_show_the_least_favourable_effect():
-    found = verdicts(gap=[0, 0.1, 0.3, 0], listed=0.9)
+    found = verdicts(gap=[0.0, 0.1, 0.3, 0.0], listed=0.9)
     for claim, largest in ("P1", 0.3), ("P4", 0.11):
         row = found[claim]
         assert len({reading["verdict"] for reading in row["readings"]}) == 1
