@@ -1,5 +1,6 @@
 """`gvflab snapshot`: save every finished curve and table of a build."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -82,12 +83,15 @@ def _joined_config(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, 
 
 
 def _check_same_code(old: Iterable[Manifest], new: Iterable[Manifest]) -> None:
-    before = {module: mark for each in old for module, mark in each["code"].items()}
+    before = defaultdict(set)
+    for each in old:
+        for module, fingerprint in each["code"].items():
+            before[module].add(fingerprint)
     changed = {
         each["user_files"].get(module, module)
         for each in new
-        for module, mark in each["code"].items()
-        if before.get(module, mark) != mark
+        for module, fingerprint in each["code"].items()
+        if before[module] - {fingerprint}
     }
     if changed:
         raise UserError(
