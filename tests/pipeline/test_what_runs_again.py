@@ -24,7 +24,7 @@ def test_nothing_after_a_copy_a_touch_a_commit_a_comment_or_losing_snakemakes_fo
     study.run("git", "init", "-q")
     study.run("git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-qm.", "--allow-empty")
     edit("learners/learner.py", "import numpy as np", "import numpy as np  # A comment.")
-    edit("learners/learner.py", "One-step TD learning", "Another docstring on")
+    edit("learners/learner.py", "TD learning of", "Another docstring on")
     edit("auxiliary/plug_ins.py", "It must ", "Another wording: it must ")
     edit("progress.py", "s left", "seconds to go")
     edit("auxiliary/control.py", "def cost(self, score: float) -> float", "def cost(self, score)")
