@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
@@ -336,6 +336,7 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
     width=widths,
     given_as=st.sampled_from(["ids", "floats", "bits"]),
 )
+@example(shape=(8, 8, 3), convolutions=[(1, 2, 10)], width=138, given_as="bits")
 def test_awkward_convolutions(shape, convolutions, width, given_as):
     frames = np.random.default_rng(0).integers(2, size=(9, *shape)).astype(np.float32)
     rule = Learning(batch_size=5, replay_capacity=8, rmsprop_epsilon=1e-4)

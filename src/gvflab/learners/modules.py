@@ -15,7 +15,7 @@ from gvflab.streams import seeded_globals
 class Stack(nn.Module):
     def __init__(self, layers: Sequence[Layer]) -> None:
         super().__init__()
-        self.relus = [layer.relu for layer in layers]
+        self.shapes = list(layers)
         self.layers = nn.ModuleList(
             nn.Linear(layer.weight_shape[1], layer.output[-1])
             if layer.kernel is None
@@ -24,9 +24,15 @@ class Stack(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        for layer, relu in zip(self.layers, self.relus, strict=True):
-            x = layer(x.flatten(1) if isinstance(layer, nn.Linear) else x)
-            x = x.relu() if relu else x
+        for layer, shape in zip(self.layers, self.shapes, strict=True):
+            if shape.kernel is None:
+                x = x.flatten(1)
+            elif shape.kernel == 1 and shape.stride > 1:
+                # With channels last in memory, PyTorch 2.13's backward pass of this can crash.
+                x = x.contiguous()
+            x = layer(x)
+            if shape.relu:
+                x = x.relu()
         return x
 
 
