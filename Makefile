@@ -40,4 +40,5 @@ benchmark: $(READY)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[peers]'
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/jobs.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/minatar_steps.py
 	$(BIN)/python benchmarks/scale.py

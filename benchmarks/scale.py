@@ -27,6 +27,7 @@ from gvflab.store.recipe import with_ancestors
 TARGETS = ["figures/fig2.html", "tables/curves.parquet", "tables/claims.parquet"]
 COMMANDS = [["status"], ["compare", "greedy", "random"], ["audit", "results/figures/fig2.html"]]
 FACTS = {"step_size": 1e-3, "score": 1.0, "chance": None, "solved": True, "steps": 1}
+FACTS["step_limit"] = 1000
 FACTS["sweep"] = [{"step_size": size, "score": 1.0} for size in (1e-4, 1e-3)]
 
 
@@ -45,9 +46,9 @@ def fill(store: Store, plan: Plan) -> None:
     for recipe in with_ancestors(plan.needs("train")).values():
         files = {}
         if recipe.stage == "run":
-            seeds, task = recipe.settings["seeds"], recipe.settings["task"]
-            seed, episode = np.meshgrid(seeds, 1 + np.arange(task["episodes"]), indexing="ij")
-            steps = rng.integers(1, task["step_limit"], seed.size, np.int32)
+            seeds, task = recipe.spec.seeds, recipe.spec.task
+            seed, episode = np.meshgrid(seeds, 1 + np.arange(task.episodes), indexing="ij")
+            steps = rng.integers(1, task.step_limit, seed.size, np.int32)
             rows = {"seed": np.int32(seed.ravel()), "episode": np.int32(episode.ravel())}
             rows |= {"steps": steps, "return": -1.0 * steps, "diverged": steps < 0}
             files["episodes.parquet"] = pa.table(rows)

@@ -38,12 +38,18 @@ tuning_seeds: 6  # They have encoders of their own, and are never reported.
 backend: auto  # Compiled wherever that applies. Or: compiled, torch.
 device: cpu    # Or cuda, which runs on torch.
 
-# Both phases learn with replay, a target network and RMSProp [paper], once a step.
+# Both phases learn with replay, a target network and RMSProp [paper].
 batch_size: 32
 replay_capacity: 10000
 target_lag: 15       # The target is an average over about this many updates,
 target_period: null  # or else a hard copy this often.
 epsilon: 0.1
+epsilon_start: null  # Or where ε starts, to fall to epsilon
+epsilon_steps: null  # over this many steps.
+warm_up: null        # Steps before the first update; null is one batch.
+update_period: 1     # Steps for each update.
+loss: squared        # Or huber.
+n_step: 1            # Of the main task's returns.
 double_q: false
 optimiser: rmsprop   # Or adam.
 rmsprop_decay: 0.99
@@ -91,6 +97,8 @@ tasks:
 task_defaults:
   any:
     episodes: 400
+    steps: null       # A budget in steps, in place of episodes.
+    evaluation: null  # Or such as {points: 20, episodes: 10, epsilon: 0}.
     step_limit: 1000  # A Gymnasium id's own limit replaces the three limits here,
     solved_at: null   # and its reward threshold this.
     learned_at: null  # Half the step limit, or the uniform policy's return.
@@ -99,6 +107,7 @@ task_defaults:
     stream: null
     step_size_scale: 1
     tuning_episodes: null
+    tuning_steps: null
     pretrain_on: null
     pretrain_episodes: 500
     pretrain_steps: null
@@ -117,15 +126,22 @@ task_defaults:
     arguments: {}
     layout: null
     bounds: null
+    view: grid  # Of a MiniGrid id. Or agent.
+    ignore_mission: false
   minigrid:  # On top of those, for empty, door_key and every MiniGrid id.
     step_limit: 250
     pretrain_step_limit: 250
     probe_step_limit: 250
     judge: {feature_norm: 1}
     gvf_discounts: [0.9]
-    crop: 8
+    crop: walls  # The outer tiles of the whole grid; nothing of the agent's view.
     dense: [32]
     feature_norm: 1
+  minatar:  # On top of `any`, for MinAtar's ids.
+    gvf_discounts: [0.9]
+    cell: 2
+    convolutions: [[3, 1, 16]]
+    dense: [128]
 
 # The predecessor-features study: see docs/predecessor.md.
 plinko:

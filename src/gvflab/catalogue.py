@@ -68,12 +68,12 @@ GATHERED = {
         "stages.outputs.rows:as_stored", ("combination",), filters.on_door_key
     ),
     "plinko": _predecessor("stages.outputs.rows:as_stored", ("plinko",)),
-    "plinko_summary": _predecessor("stages.outputs.rows:plinko_summary", ("plinko",)),
-    "plinko_best": _predecessor("stages.outputs.rows:plinko_summary", ("plinko_best",)),
+    "plinko_summary": _predecessor("stages.outputs.rows:chain_summary", ("plinko",)),
+    "plinko_best": _predecessor("stages.outputs.rows:chain_summary", ("plinko_best",)),
     "plinko_trials": _predecessor("stages.outputs.rows:plinko_trials", ("plinko_trials",)),
-    "chains": _predecessor("stages.outputs.rows:as_stored", ("chains",)),
-    "chain_summary": _predecessor("stages.outputs.rows:plinko_summary", ("chains",)),
-    "chain_trials": _predecessor("stages.outputs.rows:as_stored", ("chain_trials",)),
+    "chains": _predecessor("stages.outputs.rows:chains_as_stored", ("chains",)),
+    "chain_summary": _predecessor("stages.outputs.rows:chains_summaries", ("chains",)),
+    "chain_trials": _predecessor("stages.outputs.rows:chains_as_stored", ("chain_trials",)),
     "cartpole": _predecessor("stages.outputs.rows:as_stored", ("cartpole",)),
     "cartpole_readings": _predecessor(
         "stages.outputs.rows:cartpole_readings", ("cartpole_readings",)

@@ -5,7 +5,7 @@ import json
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
@@ -16,24 +16,23 @@ def stream(*identity: object, salt: str | None = None) -> np.random.Generator:
     Equal identities give equal numbers, and different ones independent numbers. No code hash
     enters, so a refactoring reproduces the same results. A `salt` gives fresh numbers.
     """
-    identity += (salt,) if salt else ()
+    if salt:
+        identity += (salt,)
     digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest))
 
 
 @contextmanager
 def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
-    """For users' code that draws from Python's, NumPy's or PyTorch's global generator."""
-    seed, torch = int(rng.integers(2**32)), sys.modules.get("torch")
-    before = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch:
-        torch.manual_seed(seed)
-    try:
+    """Seed Python's, NumPy's and PyTorch's global generators for users' code, and put them back."""
+    seed = int(rng.integers(2**32))
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed)
+        if torch := sys.modules.get("torch"):
+            gpus = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+            restore.enter_context(torch.random.fork_rng(gpus))
+            torch.manual_seed(seed)
         yield
-    finally:
-        random.setstate(before[0])
-        np.random.set_state(before[1])
-        if torch:
-            torch.set_rng_state(before[2])

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from msgspec import to_builtins
 from protocol import CONFIG
 
 from gvflab.analysis.claims.predecessor import claims
@@ -38,7 +39,7 @@ def verdicts(
 ):
     """By default the paper is right about everything."""
     rng, summary, best = rng or np.random.default_rng(0), [], []
-    for point in CONFIG.plinko.points:
+    for point in to_builtins(CONFIG.plinko.points):
         plain = np.exp(-EPISODES / 400) + 0.01
         ours = (
             np.exp(-speed * EPISODES / 400)

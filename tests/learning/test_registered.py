@@ -1,12 +1,9 @@
 """Environments by id, from a config through the stages, in this process."""
 
-import json
-from importlib import import_module
-from types import SimpleNamespace
-
 import gymnasium as gym
 import numpy as np
 import pytest
+from jobs import built
 from studies import SMOKE, UNTUNED
 
 from gvflab.config.parsing import parse
@@ -14,9 +11,8 @@ from gvflab.config.values import merged
 from gvflab.environments.environment import play
 from gvflab.environments.registered import Registered
 from gvflab.errors import UserError
-from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan
-from gvflab.stages.components import world as world_of
+from gvflab.stages.components import World
 from gvflab.streams import stream
 
 REAL = [
@@ -30,13 +26,6 @@ REAL = [
 def experiment(id, base=SMOKE, **task):
     only = {"environments": [id], "policies": "random", "seeds": 1, "tasks": {id: task}}
     return Plan(parse(merged(base, UNTUNED | only))).experiments[0]
-
-
-def built(recipe):
-    inputs = {role: list(map(built, some)) for role, some in recipe.inputs.items()}
-    product = import_module(stage_module(recipe.stage)).build(recipe.settings, inputs)
-    facts = json.loads(json.dumps(product.facts, allow_nan=False))
-    return SimpleNamespace(settings=recipe.settings, facts=facts, read=product.files.get)
 
 
 @pytest.mark.parametrize("id", REAL)
@@ -138,12 +127,71 @@ def test_another_packages_id_has_its_registered_limit_and_threshold():
     run = built(planned.run[0])
     assert run.read("episodes.parquet")["steps"].to_pylist() == [3] * 5
     assert (run.facts["step_limit"], built(planned.encoder[0]).facts["steps"]) == (3, 6)
-    settings, _ = world_of(planned.run[0].settings | {"solved_at": "registered"}, {})
-    assert settings["solved_at"] == -2
+    assert World(run.job.environment, ["registered"]).reward_threshold == -2
 
 
 @pytest.mark.parametrize(("arguments", "steps"), [({}, 250), ({"max_steps": 7}, 7)])
 def test_the_step_limit_replaces_minigrids_own(arguments, steps):
     planned = experiment("MiniGrid-Empty-5x5-v0", step_limit=250, arguments=arguments)
-    _, world = world_of(planned.run[0].settings, {})
-    assert len(list(play(world, lambda _: 0, 250, stream()))) == steps
+    world = World(planned.run[0].spec.environment, [250])
+    assert len(list(play(world.environment, lambda _: 0, 250, stream()))) == steps
+    assert world.steps(250) == steps
+
+
+def test_a_limit_that_would_turn_failures_into_successes_is_refused():
+    task = {"arguments": {"patience": 9}, "step_limit": 40}
+    (trial,) = experiment("habits:Impatient-v0", **task).trial
+    facts = built(trial).facts
+    assert facts["step_limit"] == 9
+    assert "after 9 steps" in facts["notes"][0]
+    with pytest.raises(UserError, match=r"Impatient-v0.*Set `step_limit: 9`"):
+        built(experiment("habits:Impatient-v0", metric="steps", **task).trial[0])
+
+
+def test_an_inner_time_limit_gives_way_to_the_step_limit():
+    planned = experiment("habits:InnerLimit-v0", episodes=1, step_limit=300, metric="steps")
+    assert built(planned.trial[0]).facts["step_limit"] == 300
+    assert built(planned.run[0]).read("episodes.parquet")["steps"].to_pylist() == [300]
+
+
+@pytest.mark.parametrize("bounds", [[0, 10], [[0, 10]], "0, 10"])
+def test_one_pair_of_bounds_serves_all_values(bounds):
+    world = World(experiment("habits:Ladder-v0", bounds=bounds).run[0].spec.environment, [9])
+    world.environment.reset(stream())
+    assert world.environment.step(1)[0] == pytest.approx([2 * 1 / 10 - 1])
+
+
+def test_an_encoder_sees_one_scaling_in_both_phases():
+    """Rung 1 of 4 is -0.5, and under the bounds of pre-training it is -0.8."""
+    base = merged(SMOKE, {"tasks": {"habits:OldSeed-v0": {"bounds": [0, 10]}}})
+    (run,) = experiment("habits:Ladder-v0", base, pretrain_on="habits:OldSeed-v0").run
+    for job in run, *run.inputs["encoder"]:
+        environment = World(job.spec.environment, [9]).environment
+        environment.reset(stream())
+        assert environment.step(1)[0] == pytest.approx([-0.8])
+
+
+@pytest.mark.parametrize(("view", "crop", "side"), [("grid", 8, 40), ("agent", 0, 56)])
+def test_the_default_crop_follows_the_view_wherever_that_is_set(view, crop, side):
+    id = "MiniGrid-Empty-5x5-v0"
+    conditions = {"it": {"cumulant": "observation", "view": view}}
+    study = merged(SMOKE, UNTUNED | {"environments": [id], "seeds": 1, "conditions": conditions})
+    by_condition = Plan(parse(study)).experiments[-1]
+    for planned in experiment(id, view=view), by_condition:
+        (encoder,) = planned.encoder
+        assert encoder.spec.encoder.pretraining.auxiliary.cumulant.options["crop"] == crop
+        assert built(planned.trial[0]).facts["shape"] == [side, side, 3]
+
+
+def test_a_minatar_game_has_its_defaults_and_trains():
+    (encoder,) = experiment("minatar/breakout-V1", {"probe_size": 20}, pretrain_steps=80).encoder
+    network = encoder.spec.encoder.network
+    assert (network.convolutions, network.dense) == (((3, 1, 16),), (128,))
+    assert "minatar" in encoder.spec.environment.packages
+    assert built(encoder).facts["heads"] == [1, 1, 5 * 5 * 4]
+
+
+@pytest.mark.parametrize("setting", [{"view": "agent"}, {"ignore_mission": True}])
+def test_a_built_in_grid_refuses_the_settings_of_an_id(setting):
+    with pytest.raises(UserError, match=f"tasks.empty.{min(setting)} = .* only for Gymnasium ids"):
+        experiment("empty", **setting)

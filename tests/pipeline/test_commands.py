@@ -70,9 +70,18 @@ def test_verify_tells_different_from_not_comparable(study):
     )
     before, said = study.manifests(), study.gvflab(*verify, ok=False)
     assert "DIFFERENT; score 39 then, 40 now" in said
-    assert re.search(r"not comparable \(CPU type Z80 then.*score 40 then, 40 now", said)
-    assert "not comparable (code changed in gvflab.jit)" in said
+    assert re.search(r"identical; score 40 then, 40 now; .*\(CPU type Z80 then", said)
+    assert re.search(r"tuning/.*: identical;.*\(code changed in gvflab.jit\)", said)
     assert study.manifests() == before
+
+
+def test_verify_tells_a_harmless_edit_from_one_that_changes_results(study, edit):
+    verify = ("verify", FIG2, "--curve", "mountain_car/untrained", "--sample", "1", "--seed", "0")
+    edit("environments/mountain_car.py", "class MountainCar(", "UNUSED = 1\n\n\nclass MountainCar(")
+    assert re.search(": identical;.*code changed in gvflab.environments", study.gvflab(*verify))
+    edit("environments/mountain_car.py", "-1.0,", "-2.0,")
+    said = study.gvflab(*verify, "--sample", "9")
+    assert re.search(r"run/.*: other bits, but not comparable \(code changed", said)
 
 
 def test_verify_counts_only_what_the_job_used(study):
@@ -87,7 +96,7 @@ def test_verify_counts_only_what_the_job_used(study):
         )
     assert ": identical" in study.gvflab(*verify)
     study.env["NUMBA_ENABLE_AVX"] = "1"
-    assert re.search("not comparable.*NUMBA_ENABLE_AVX=1 now", study.gvflab(*verify))
+    assert re.search("(not comparable|in spite of).*NUMBA_ENABLE_AVX=1 now", study.gvflab(*verify))
 
 
 def test_a_snapshot_stands_alone(study, tmp_path):

@@ -177,7 +177,12 @@ def test_an_input_with_other_bits_makes_its_descendants_stale(study):
     order = {k: v for k, v in encoder.manifest.items() if k != "seal"}
     store.save(order, contents, encoder.facts, encoder.manifest["provenance"] | {"cpu": "other"})
     assert "was made from other bits" in study.gvflab("audit", FIG2, ok=False)
-    assert study.would_run() == {"run/empty.untrained.0", "table/curves", "figure/fig2"}
+    assert study.would_run() == {
+        "run/empty.untrained.0",
+        "table/curves",
+        "inference/scores",
+        "figure/fig2",
+    }
     study.snakemake()
     assert "empty/untrained mixes CPU type" in study.gvflab("audit", FIG2)
 

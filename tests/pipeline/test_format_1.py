@@ -13,9 +13,9 @@ import pytest
 import torch
 from studies import FIG2, ROOT, Study
 
-from gvflab.analysis.format_1 import upgraded
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
+from gvflab.old_formats import upgraded_manifest, upgraded_table
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_its_snapshot_redraws_and_is_verified(old):
     old.gvflab("audit", figure)
     assert old.gvflab("diff", "old").count("identical") == 9
     said = old.gvflab("verify", figure, "--curve", "mountain_car/scratch", "--sample", "9")
-    assert (said.count("score 40 then, 40 now"), said.count("cannot be trained again")) == (2, 1)
+    assert said.count("score 40 then, 40 now") == 3
 
 
 def test_its_snakefile_and_configs_still_build_with_hard_copies(old):
@@ -87,7 +87,7 @@ def test_its_snakefile_and_configs_still_build_with_hard_copies(old):
         for each in before.values()
         if each["id"].startswith("encoder/mountain_car.bursts.observation.0")
     )
-    assert new[twin["name"]]["settings"] == twin["settings"]
+    assert new[twin["name"]]["settings"] == upgraded_manifest(twin)["settings"]
     assert twin["settings"]["learning"]["target_period"] == 128
     assert "Sound" in old.gvflab("audit", FIG2)
 
@@ -100,5 +100,5 @@ def test_every_kind_of_variant_is_read_back():
         CurveId("e", "p", "c", None, None, "options.a.b", '"x=1; y"'),
         CurveId("e", "p", None, None, "mine", "dense", "[8,8]"),
     ]
-    rows = upgraded(pl.LazyFrame([each.shown for each in names])).collect()
+    rows = upgraded_table(pl.LazyFrame([each.shown for each in names])).collect()
     assert rows.to_dicts() == [each.columns for each in names]

@@ -15,7 +15,8 @@ from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.figures.lines import mean_series
-from gvflab.stages.auxiliary.frozen import frozen
+from gvflab.specs.auxiliary import EncoderSpec
+from gvflab.stages.auxiliary.agents import frozen_encoder
 from gvflab.store.artifacts import Store
 
 COLUMNS = {
@@ -151,7 +152,6 @@ def test_scores_in_every_form(whole):
     whole.gvflab("audit", "results/tables/scores.tex")
 
 
-@pytest.mark.xfail(reason="audit must take the page's own table where several share a name")
 def test_the_report_audits(whole):
     whole.gvflab("audit", "results/report.html")
 
@@ -164,7 +164,8 @@ def test_a_loaded_encoder_gives_the_features_that_the_runs_used(whole):
         inputs["encoder"],
         Tabulated(Table(**inputs["grid"][0].read("table.safetensors"))),
     )
-    used = Encoded(world, frozen(encoder.settings, encoder.read, world.shape), 1).frames
+    setup = encoder.spec(EncoderSpec).encoder
+    used = Encoded(world, frozen_encoder(setup, encoder.read, world.shape), 1).frames
 
     module = gvflab.load_encoder("door_key", "greedy", "difference", 1, directory=whole.folder)
     np.testing.assert_allclose(module(torch.tensor(world.frames)), used, atol=1e-3)

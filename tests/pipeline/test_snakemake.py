@@ -7,7 +7,7 @@ import shutil
 import pytest
 from studies import CURVES, FIG2, TRAINING
 
-CHAIN = {*TRAINING, "grid", "table", "figure", "publish"}
+CHAIN = {*TRAINING, "grid", "table", "inference", "figure", "publish"}
 
 
 def test_the_whole_chain_shows_before_and_after_a_build(study, tmp_path):

@@ -32,7 +32,7 @@ def test_nothing_after_a_copy_a_touch_a_commit_a_comment_or_losing_snakemakes_fo
 
 
 def test_confidence_or_a_chart_redraws_only_the_figure(study, edit):
-    assert study.would_run("--config", "confidence=0.9") == {"figure/fig2"}
+    assert study.would_run("--config", "confidence=0.9") == {"inference/scores", "figure/fig2"}
     edit("figures/predecessor.py", "LAST_EPISODES = 100", "LAST_EPISODES = 50")
     assert not study.would_run()
     edit("figures/page.css", "14px", "15px")

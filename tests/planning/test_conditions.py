@@ -1,21 +1,18 @@
 """Named conditions, sweeps, and combinations of settings that mean nothing."""
 
 import shutil
-from importlib import import_module
-from types import SimpleNamespace
 
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from jobs import built
 from studies import ROOT, SMOKE, UNTUNED
 
 from gvflab.config.parsing import parse
 from gvflab.config.values import merged
 from gvflab.errors import UserError
-from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan
-from gvflab.store.pinning import pin_user_code
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +55,7 @@ def test_a_crossed_sweep_is_the_full_grid_and_reaches_named_conditions():
     policies: []
     baselines: []
     conditions: {it: {cumulant: reward}}
-    sweep: {epsilon: [0.2, 0.3], main_task_learning.double_q: [true], tasks.empty.dense: [[8]]}
+    sweep: {epsilon: [0.2, 0.3], main_task_learning.double_q: [true]}
     """
     assert list(experiments(text))[1:] == [
         "it/epsilon=0.2",
@@ -69,8 +66,8 @@ def test_a_crossed_sweep_is_the_full_grid_and_reaches_named_conditions():
     assert list(crossed)[1:] == [
         f"it/epsilon={e}; main_task_learning.double_q=true" for e in (0.2, 0.3)
     ]
-    run = list(crossed.values())[-1].run[0].settings
-    assert (run["epsilon"], run["learning"]["double_q"]) == (0.3, True)
+    learning = list(crossed.values())[-1].run[0].spec.agent.learning
+    assert (learning.epsilon, learning.double_q) == (0.3, True)
 
 
 def test_a_source_keeps_its_own_settings_in_a_saved_config():
@@ -83,7 +80,7 @@ def test_a_source_keeps_its_own_settings_in_a_saved_config():
     assert list(resolved["tasks"]) == ["corridor", "CartPole-v1"]
     assert parse(resolved).resolved() == resolved
     (teacher,) = experiments(text)["it"].encoder[0].inputs["teacher"]
-    assert (teacher.name, teacher.settings["task"]["episodes"]) == ("CartPole-v1.0", 7)
+    assert (teacher.name, teacher.spec.task.episodes) == ("CartPole-v1.0", 7)
 
 
 @pytest.mark.parametrize(
@@ -165,54 +162,35 @@ OPTIONS = {
 bundles = st.lists(st.sampled_from([(k, v) for k in OPTIONS for v in OPTIONS[k]]), max_size=4).map(
     dict
 )
-BUILT = {}
+SMALL = {"policies": [], "baselines": [], "seeds": 1, "batch_size": 4, "probe_size": 10}
+SHORT = {"episodes": 1, "pretrain_episodes": 1, "step_limit": 8, "pretrain_step_limit": 8}
 
 
-def built(recipe):
-    """In this process, and only once."""
-    if recipe.key not in BUILT:
-        pin_user_code(recipe.code, recipe.user_files)
-        inputs = {role: list(map(built, some)) for role, some in recipe.inputs.items()}
-        product = import_module(stage_module(recipe.stage)).build(recipe.settings, inputs)
-        BUILT[recipe.key] = SimpleNamespace(
-            settings=recipe.settings, facts=product.facts, read=product.files.get
-        )
-    return BUILT[recipe.key]
+def test_any_combination_trains_or_is_refused_by_name():
+    trained = []
 
+    @settings(max_examples=120, suppress_health_check=list(HealthCheck))
+    @given(
+        bundles,
+        st.sampled_from(["reward", "difference", "squares.py", None]),
+        st.sampled_from(["mountain_car", "empty"]),
+    )
+    def check(bundle, cumulant, environment):
+        bundle = bundle | {"cumulant": cumulant}
+        study = SMALL | {
+            "environments": [environment],
+            "conditions": {"it": bundle},
+            "tasks": {environment: SHORT},
+        }
+        try:
+            (experiment,) = Plan(parse(merged(SMOKE | UNTUNED, study))).experiments
+            *_, run = map(built, [*experiment.trial, *experiment.run])
+        except UserError as error:
+            assert any(name in str(error) for name in bundle), error  # noqa: PT017
+        else:
+            assert run.facts["updates"] > 0
+            trained.append(bundle)
 
-@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    bundles,
-    st.sampled_from(["reward", "difference", "squares.py", None]),
-    st.sampled_from(["mountain_car", "empty"]),
-)
-def test_any_combination_trains_or_is_refused_by_name(bundle, cumulant, environment):
-    bundle = bundle | {"cumulant": cumulant}
-    study = {
-        "environments": [environment],
-        "policies": [],
-        "baselines": [],
-        "seeds": 1,
-        "batch_size": 4,
-        "probe_size": 10,
-    }
-    study |= {
-        "conditions": {"it": bundle},
-        "tasks": {
-            environment: {
-                "episodes": 1,
-                "pretrain_episodes": 1,
-                "step_limit": 8,
-                "pretrain_step_limit": 8,
-            }
-        },
-    }
-    try:
-        (experiment,) = Plan(parse(merged(SMOKE | UNTUNED, study))).experiments
-        *_, run = map(built, [*experiment.trial, *experiment.run])
-    except UserError as error:
-        refusal = str(error)
-    else:
-        assert run.facts["updates"] > 0
-        return
-    assert any(name in refusal for name in bundle), refusal
+    check()
+    assert len(trained) >= 50
+    assert {name for bundle in trained for name in bundle} >= OPTIONS.keys() - {"auxiliary_weight"}

@@ -16,7 +16,7 @@ from gvflab.config.figure import Figure
 from gvflab.config.parsing import parse
 from gvflab.config.predecessor import CartPole, Chain
 from gvflab.config.study import Config
-from gvflab.config.tasks import Judge, TaskSettings
+from gvflab.config.tasks import EvaluationSettings, Judge, TaskSettings
 from gvflab.config.values import Model, typed
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
@@ -68,7 +68,7 @@ def test_a_tasks_own_settings_lie_over_others_and_those_over_the_defaults():
     listed = ["empty", "CartPole-v1", "MiniGrid-Empty-6x6-v0"]
     config = parse({"environments": listed, "tasks": tasks, "task_defaults": {"any": {"cell": 2}}})
     found = [config.tasks[name] for name in listed]
-    assert [(task.episodes, task.crop, task.cell, task.step_limit) for task in found] == [
+    assert [(task.episodes, task.cropped_pixels, task.cell, task.step_limit) for task in found] == [
         (200, 8, 2, 100),
         (8, 1, 2, 500),
         (7, 1, 2, 250),
@@ -87,7 +87,7 @@ def test_files_and_overrides_merge_as_snakemake_merges_them(tmp_path):
 
 def test_every_setting_is_documented():
     text = (ROOT / "docs/configuration.md").read_text()
-    models = Config, TaskSettings, Judge, Figure, Chain, CartPole
+    models = Config, TaskSettings, EvaluationSettings, Judge, Figure, Chain, CartPole
     names = [field.alias or name for model in models for name, field in model.model_fields.items()]
     assert not [name for name in names if f"`{name}`" not in text]
     rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", text, re.MULTILINE)

@@ -8,7 +8,6 @@ import pytest
 from gvflab.config.parsing import parse
 from gvflab.layout import stage_module
 from gvflab.plan.outputs import Plan, page_path
-from gvflab.specs.learning import Learning
 from gvflab.store.code import Source
 from gvflab.store.recipe import with_ancestors
 
@@ -67,7 +66,7 @@ def test_a_sweep_shares_what_its_values_have_in_common():
 
     plain = {recipe.id for recipe in recipes()}
     assert not new({"stickiness": [0.9]})
-    assert {r.settings["identity"]["policy"] for r in new({"stickiness": [0.5]})} == {"sticky"}
+    assert {r.spec.identity.policy for r in new({"stickiness": [0.5]})} == {"sticky"}
     assert {r.stage for r in new({"centring": [False]})} == {"tuning", "run"}
     assert {r.name.split(".")[0] for r in new({"tasks.empty.dense": [[8]]})} == {"empty"}
 
@@ -103,24 +102,24 @@ def test_a_change_to_phase_2_retrains_no_reported_encoder_that_needs_no_teacher(
 def test_pretraining_is_tuned_again_without_touching_a_baseline(change):
     found = changed(**change)
     assert {recipe.stage for recipe in found} == {"pretrain_tuning", "encoder", "tuning", "run"}
-    assert all("cumulant" in recipe.settings["identity"] for recipe in found)
+    assert all(recipe.spec.identity.cumulant for recipe in found)
 
 
 def test_a_fixed_pretraining_step_size_is_not_tuned():
     found = recipes(environments="empty", tasks={"empty": {"pretrain_step_size": 1e-3}})
     assert "pretrain_tuning" not in {recipe.stage for recipe in found}
-    assert {r.settings["step_size"] for r in found if "pretraining" in r.settings} == {1e-3}
+    assert {r.spec.step_size for r in found if r.stage == "encoder"} == {1e-3, None}
 
 
 def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
     def reported(some):
-        return {r.name for r in some if r.settings.get("identity", {}).get("stream") == "reported"}
+        return {r.name for r in some if r.stage != "grid" and r.spec.identity.use == "reported"}
 
     found = changed(stream="fresh")
     assert {recipe.name for recipe in found} == reported(recipes())
-    assert {recipe.settings["identity"]["salt"] for recipe in found} == {"fresh"}
+    assert {recipe.spec.identity.salt for recipe in found} == {"fresh"}
     assert {r.name.split(".")[0] for r in changed(tasks={"acrobot": {"stream": 2}})} == {"acrobot"}
-    salted = [r for r in recipes(studies="predecessor", stream=1) if "salt" in r.settings]
+    salted = [r for r in recipes(studies="predecessor", stream=1) if getattr(r.spec, "salt", None)]
     assert {recipe.stage for recipe in salted} == {
         "plinko",
         "plinko_best",
@@ -130,9 +129,11 @@ def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
 
 
 def test_a_target_period_keeps_its_hard_copies_everywhere():
-    for recipe in recipes(target_period=128):
-        if learning := recipe.settings.get("learning"):
-            assert Learning(**learning).target_move == (128, 1)
+    specs = [recipe.spec for recipe in recipes(target_period=128)]
+    agents = [spec.agent for spec in specs if spec.stage in ("teacher", "tuning", "run")]
+    agents += [spec.judge for spec in specs if spec.stage == "pretrain_tuning"]
+    agents += filter(None, [spec.encoder.pretraining for spec in specs if spec.stage == "encoder"])
+    assert {agent.learning.target_move for agent in agents} == {(128, 1)}
 
 
 def test_the_back_end_and_device_are_in_the_key():

@@ -35,7 +35,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def received(config, index=0):
-    return unpacked(Plan(config).experiments[index].run[0].settings["environment"]["options"])
+    return unpacked(Plan(config).experiments[index].run[0].spec.environment.component.options)
 
 
 @pytest.mark.parametrize("where", ["options: {own: %s}", "tasks: {own: {arguments: %s}}"])
@@ -51,10 +51,13 @@ def test_from_a_file_an_override_a_sweep_and_a_saved_config(where):
     assert "f: -.inf" in saved.read_text()
 
 
-def test_a_swept_mapping_replaces_the_options_own():
+def test_a_swept_mapping_merges_into_the_options_own():
     Path("config.yaml").write_text(f"{STUDY}options: {{own: {{a: {{x: 1}}}}}}")
-    config = read_config([], ["sweep={options.own.a: [{}, .inf]}"])
-    assert (received(config, -11), received(config, -1)) == ({"a": {}}, {"a": float("inf")})
+    config = read_config([], ["sweep={options.own.a: [{y: 2}, .inf]}"])
+    assert (received(config, -11), received(config, -1)) == (
+        {"a": {"x": 1, "y": 2}},
+        {"a": float("inf")},
+    )
 
 
 BOMB = "options:\n  own:\n    k0: &k0 [1]\n" + "".join(

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from gvflab import curve_filters
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
+from gvflab.specs.stages import identity_of
 from gvflab.store.manifest import Manifest
 
 FAILURES_ONE_IN = 10
 """Of runs, of teachers and of step-size choices, one in this many may go wrong."""
 RELAPSE = 0.25
 CLEAR_LEAD = 0.1
-NAMING = ("policy", "cumulant", "objective", "control", "encoder", "behaviour", "direction")
 ENCODER_FAULTS = {
     "diverged": "Encoders that diverged",
     "constant": "Encoders with constant features",
@@ -115,18 +115,16 @@ def _solved(manifests: Iterable[Manifest]) -> list[bool]:
 
 def faults(manifests: Iterable[Manifest], name: Callable[[str], str] = str) -> Iterator[str]:
     """A sentence for each kind of reported teacher or encoder that went wrong."""
-    reported = [
-        m for m in manifests if m["settings"].get("identity", {}).get("stream") == "reported"
-    ]
+    reported = [each for each in manifests if (id := identity_of(each)) and id.use == "reported"]
     if not all(solved := _solved(reported)):
         yield (
             f"Not counting tuning, {solved.count(False)} of {len(solved)} teachers never solved "
             "the task."
         )
     encoders = defaultdict(list)
-    for each in (each for each in reported if each["stage"] == "encoder"):
-        parts = filter(None, map(each["settings"]["identity"].get, NAMING))
-        encoders["/".join(map(name, parts))].append(each["facts"])
+    for each in reported:
+        if each["stage"] == "encoder" and (identity := identity_of(each)):
+            encoders["/".join(map(name, identity.condition))].append(each["facts"])
     for fault, heading in ENCODER_FAULTS.items():
         found = [
             f"{condition} {count} of {len(facts)}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from gvflab.specs import auxiliary, predecessor
+from gvflab.specs.stages import spec_of
 from gvflab.store.manifest import Manifest, key_of, links
 
 
@@ -19,9 +21,17 @@ def node(manifest: Manifest) -> dict[str, Any]:
 
 
 def summary(manifest: Manifest) -> str:
-    known = {**manifest["settings"], **manifest["facts"]}
-    if manifest["stage"] == "plinko":  # Its score is that of the first of its points only.
-        known = {**known, "score": None, "points": len(known["points"])}
+    known = dict(manifest["facts"])
+    match spec_of(manifest):
+        case auxiliary.RunSpec(seeds=seeds) | predecessor.CartPoleSpec(seeds=seeds):
+            known["seeds"] = list(seeds)
+        case predecessor.ChainErrorsSpec(seeds=count, points=points):
+            # Its score is that of the first of its points only.
+            known |= {"seeds": count, "points": len(points), "score": None}
+        case predecessor.ChainBestSpec(seeds=count) | predecessor.CartPoleTuningSpec(seeds=count):
+            known["seeds"] = count
+        case auxiliary.TeacherSpec(step_size=size) | auxiliary.EncoderSpec(step_size=size):
+            known.setdefault("step_size", size)
     parts = [
         f"{name.replace('_', ' ')} {_brief(known[name])}"
         for name in (

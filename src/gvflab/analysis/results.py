@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from gvflab.analysis.curves import Curve
-from gvflab.analysis.format_1 import upgraded
 from gvflab.arrays import Array
 from gvflab.catalogue import INFERRED
 from gvflab.curve_filters import CurveFilter
 from gvflab.curve_id import CurveId
+from gvflab.old_formats import upgraded_table
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
 
@@ -32,7 +32,7 @@ class Results:
     def table(self, name: str) -> pl.DataFrame:
         rows = pl.scan_parquet(self.tables[name])
         if name not in INFERRED:
-            rows = upgraded(rows)
+            rows = upgraded_table(rows)
         return rows.collect()
 
     def by_curve(self, name: str) -> dict[CurveId, pl.DataFrame]:
@@ -59,7 +59,7 @@ class Results:
     def _runs(self) -> dict[CurveId, pl.DataFrame]:
         """The first row of each run in `curves`, with its `index`."""
         rows = pl.scan_parquet(self.tables["curves"], row_index_name="index").filter(episode=1)
-        firsts = upgraded(rows).collect(engine="streaming")
+        firsts = upgraded_table(rows).collect(engine="streaming")
         return {
             CurveId(*key): runs
             for key, runs in firsts.group_by(CurveId._fields, maintain_order=True)
@@ -108,8 +108,7 @@ class Results:
         return list(found.values())
 
     def step_limit(self, curve: Curve) -> int:
-        run = self.manifests[curve.artifacts[0]]
-        return int(run["facts"].get("step_limit") or run["settings"]["task"]["step_limit"])
+        return int(self.manifests[curve.artifacts[0]]["facts"]["step_limit"])
 
     def chance(self, curve: Curve) -> float:
         """The score of learning nothing: the step limit, or the uniform policy's return."""

@@ -216,11 +216,3 @@ def by_chance(environment: Environment, task: Task, rng: np.random.Generator) ->
 def failure(task: Task, chance: Sequence[Episode]) -> Episode:
     """A diverged run's missing episode: it lasts to the step limit, for chance's worst return."""
     return Episode(task.step_limit, min(episode.total_reward for episode in chance))
-
-
-def padded(run: Run, task: Task, chance: Callable[[], list[Episode]]) -> Episodes:
-    """A run's episodes under a budget of episodes, with failures after any divergence."""
-    if not run.diverged:
-        return run.episodes
-    missing = task.budget - len(run.episodes)
-    return Episodes([*run.episodes, *[failure(task, chance())] * missing])

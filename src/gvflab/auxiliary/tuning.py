@@ -1,22 +1,20 @@
 """Choosing a step size: each candidate makes some runs, and the best mean score wins."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from math import inf
 from statistics import fmean
 
 import numpy as np
 
 from gvflab.arrays import Array
-from gvflab.auxiliary.control import Episode, Task
+from gvflab.auxiliary.control import Task
 from gvflab.progress import report_candidate
 
 MARGIN = 1.1
 """A candidate goes on until it is this much worse than the best, so a near miss shows as one."""
 LearnCurve = Callable[[float], Array]
 """Makes one run and gives its curve. It may end once it has taken more than this many steps."""
-Learn = Callable[[float], Iterable[Episode]]
 
 
 @dataclass(frozen=True)
@@ -57,20 +55,6 @@ def score_step_sizes(
         candidates[index] = Candidate(step_sizes[index], score, stopped)
         report_candidate(step_sizes[index], score, stopped)
     return [candidates[index] for index in sorted(candidates)]
-
-
-def race(
-    step_sizes: Sequence[float], runs_of: Callable[[float], Iterable[Learn]], runs: int, task: Task
-) -> list[Candidate]:
-    """`score_step_sizes` for runs that give their episodes, under a budget of episodes."""
-
-    def curve(learn: Learn, most_steps: float) -> Array:
-        return np.array([task.score([episode]) for episode in learn(most_steps)])
-
-    def curves_of(step_size: float) -> Iterator[LearnCurve]:
-        return (partial(curve, learn) for learn in runs_of(step_size))
-
-    return score_step_sizes(step_sizes, curves_of, runs, task)
 
 
 def winner(candidates: Sequence[Candidate], task: Task) -> Candidate:

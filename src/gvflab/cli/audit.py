@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
-from itertools import chain
 from math import isclose
 from typing import Any
 
@@ -13,14 +12,13 @@ from rich.text import Text
 from rich.tree import Tree
 
 from gvflab.analysis import manifest_summary
-from gvflab.analysis.format_1 import upgraded
 from gvflab.analysis.results import Results
-from gvflab.curve_id import CurveId
 from gvflab.figures.drawing import sections
 from gvflab.layout import STORE, stage_module
 from gvflab.results.changes import changed_files, listed
 from gvflab.results.lineage import Lineage
 from gvflab.results.snapshot_tables import results_of
+from gvflab.specs.stages import spec_of
 from gvflab.store import files
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.manifest import ancestors
@@ -75,11 +73,13 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
         problems += _unlike_their_manifests(results)
     else:
         store = Store(STORE)
-        tables = {}
+        tables: dict[str, bytes] = {}
         for manifest in origin.manifests.values():
             if manifest["stage"] in ("table", "inference"):
                 artifact = store.open(manifest["id"])
-                data = tables[manifest["settings"]["name"]] = _rebuilt(artifact)
+                data = _rebuilt(artifact)
+                # A page's own tables come first. Deeper ones of that name may cover fewer curves.
+                tables.setdefault(manifest["name"], data)
                 again, stored = (pl.scan_parquet(x) for x in (data, artifact.data("table.parquet")))
                 count += stored.select(pl.len()).collect().item()
                 # Costs differ when an artifact is made again, though its bits do not.
@@ -99,17 +99,8 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
 
 
 def _rebuilt(table: Artifact) -> bytes:
-    stage = table.manifest["stage"]
-    settings = dict(table.settings)
-    inputs = table.store.inputs(table.manifest)
-    if table.manifest["format"] == 1:  # It had a role for each curve, or for each table.
-        if "curves" in settings:
-            names = upgraded(pl.LazyFrame(settings["curves"]).cast(pl.String)).select(
-                CurveId._fields
-            )
-            settings["curves"] = zip(names.collect().rows(), map(len, inputs.values()), strict=True)
-        inputs = {"sources" if stage == "table" else "tables": list(chain(*inputs.values()))}
-    product = import_module(stage_module(stage)).build(settings, inputs)
+    stage = import_module(stage_module(table.stage))
+    product = stage.build(spec_of(table.manifest), table.store.inputs(table.manifest))
     return files.encode("table.parquet", product.files["table.parquet"])
 
 

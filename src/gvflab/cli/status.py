@@ -11,6 +11,7 @@ from gvflab.errors import UserError
 from gvflab.layout import OVERVIEW, RESULTS, RUNNING, job_file, order_file
 from gvflab.results.estimates import Estimates, duration
 from gvflab.results.record import Record
+from gvflab.specs.stages import identity_of
 from gvflab.store.lock import is_held
 from gvflab.store.publishing import files_on_show, outdated
 
@@ -83,9 +84,7 @@ class Status:
         checks = list(health.checks(results))
         yield from (f"Unhealthy on {c.environment}: {c.finding}." for c in checks if not c.passed)
         for name in record.config["tasks"]:
-            own = (
-                m for m in manifests if m["settings"].get("identity", {}).get("environment") == name
-            )
+            own = (m for m in manifests if (id := identity_of(m)) and id.environment == name)
             yield from (f"A note on {name}: {fault}" for fault in health.faults(own))
         if results.curves:
             summary = health.summary(results, checks)

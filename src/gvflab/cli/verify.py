@@ -15,42 +15,51 @@ from gvflab.layout import STORE
 from gvflab.plan.recipes import Recipes
 from gvflab.results.changes import listed
 from gvflab.results.lineage import Lineage
+from gvflab.specs.stages import spec_of
 from gvflab.store import files, provenance
-from gvflab.store.artifacts import Artifact, Store
+from gvflab.store.artifacts import Artifact, Store, sealed
 from gvflab.store.freshness import WAITING, fault
 from gvflab.store.manifest import Manifest, ancestors, key_of, links
-
-ORDER = ("id", "key", "stage", "name", "settings", "inputs")
+from gvflab.store.recipe import ORDER_FIELDS
 
 
 @dataclass(frozen=True)
 class Comparison:
     recorded: Manifest
     repeated: Manifest | None
-    """None if the code has changed so much that it no longer takes the recorded settings."""
-    obstacles: list[str]
-    """Why the bits need not be equal."""
+    """None if the job failed when it ran again, after something had changed."""
+    changes: list[str]
+    """What differs from the first time, and so could rightly give other bits."""
 
     @property
     def identical(self) -> bool:
-        repeated = self.repeated or {}
-        return all(self.recorded[part] == repeated.get(part) for part in ("files", "facts"))
+        """Whether all that was recorded came out the same. Newer code may record more."""
+        if self.repeated is None:
+            return False
+        return all(
+            name in self.repeated[part] and self.repeated[part][name] == value
+            for part in ("files", "facts")
+            for name, value in self.recorded[part].items()
+        )
 
     @property
     def failed(self) -> bool:
-        return not self.identical and not self.obstacles
+        return not self.identical and not self.changes
 
     def __str__(self) -> str:
+        id = self.recorded["id"]
+        changes = "; ".join(self.changes)
         if self.repeated is None:
-            return f"{self.recorded['id']}: cannot be trained again ({'; '.join(self.obstacles)})"
+            return f"{id}: cannot be trained again ({changes})"
         then, now = (each["facts"].get("score") for each in (self.recorded, self.repeated))
         scores = "it has no score" if then is None else f"score {then:.6g} then, {now:.6g} now"
-        if self.obstacles:
-            verdict = f"bits not comparable ({'; '.join(self.obstacles)})"
-            verdict += ", though they came out the same" * self.identical
-        else:
-            verdict = "identical" if self.identical else "DIFFERENT"
-        return f"{self.recorded['id']}: {verdict}; {scores}"
+        if self.identical and changes:
+            return f"{id}: identical; {scores}; that is in spite of the changes ({changes})"
+        if self.identical:
+            return f"{id}: identical; {scores}"
+        if changes:
+            return f"{id}: other bits, but not comparable ({changes}); {scores}"
+        return f"{id}: DIFFERENT; {scores}"
 
 
 def verify(
@@ -62,22 +71,26 @@ def verify(
     behind = ancestors(keys or origin.manifests, origin.manifests).values()
     trained = [manifest for manifest in behind if manifest["facts"].get("updates")]
     with tempfile.TemporaryDirectory(prefix="gvflab-verify-") as folder:
-        bench = _Bench(Path(folder), origin.manifests)
+        scratch = _ScratchStore(Path(folder), origin.manifests)
         for manifest in random.Random(seed).sample(trained, min(sample, len(trained))):
-            yield bench.repeat(manifest)
+            yield scratch.repeat(manifest)
 
 
-class _Bench:
-    """A scratch store. Inputs are copied from the real one, or else trained as well."""
+class _ScratchStore:
+    """Where artifacts are made again. Their inputs are copied here, or else trained as well."""
 
     def __init__(self, folder: Path, manifests: Mapping[str, Manifest]) -> None:
-        self.folder, self.manifests = folder, manifests
-        self.real, self.software = Store(STORE), provenance.software()
+        self.folder = folder
+        self.manifests = manifests
+        self.real = Store(STORE)
+        self.software = provenance.software()
 
     def repeat(self, recorded: Manifest) -> Comparison:
-        obstacles = self._supply_inputs(recorded)
-        code, user_files = Recipes().current_code(recorded)
-        order = {part: recorded[part] for part in ORDER} | {"code": code, "user_files": user_files}
+        changes = self._supply_inputs(recorded)
+        inputs = [spec_of(self.manifests[key_of(link["id"])]) for link in links(recorded)]
+        code, user_files = Recipes().current_code(spec_of(recorded), inputs, recorded["user_files"])
+        order = {part: recorded[part] for part in (*ORDER_FIELDS, "inputs")}
+        order |= {"code": code, "user_files": user_files}
         job: dict[str, Any] = {"store": str(self.folder), "order": order, "software": self.software}
         shutil.rmtree(self.folder / recorded["id"], ignore_errors=True)
         files.write_json(self.folder / "job.json", job)
@@ -85,38 +98,36 @@ class _Bench:
         command = [sys.executable, "-P", "-m", "gvflab.stages.job", *arguments]
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
         if edited := sorted({name for name, _ in recorded["code"].items() ^ code.items()}):
-            obstacles.append(f"code changed in {listed(edited)}")
+            changes.append(f"code changed in {listed(edited)}")
         if changed := Artifact(self.real, recorded).changed_reads():
-            obstacles.append(f"{listed(changed)} changed")
-        if done.returncode and obstacles:
-            return Comparison(recorded, None, obstacles)
+            changes.append(f"{listed(changed)} changed")
+        if done.returncode and changes:
+            return Comparison(recorded, None, changes)
         if done.returncode:
             raise UserError(f"{done.stderr}{recorded['id']} could not be trained again.")
         repeated = Store(self.folder).open(recorded["id"]).manifest
 
         then, now = recorded["provenance"], repeated["provenance"]
         if then["cpu"] != now["cpu"]:
-            obstacles.append(f"CPU type {then['cpu']} then, {now['cpu']} now")
+            changes.append(f"CPU type {then['cpu']} then, {now['cpu']} now")
         for name in ("python", *provenance.AFFECT_BITS):  # Only those that both jobs loaded.
             before, after = then["versions"].get(name), now["versions"].get(name)
             if before and after and before != after:
-                obstacles.append(f"{name} {before} then, {after} now")
-        return Comparison(recorded, repeated, obstacles)
+                changes.append(f"{name} {before} then, {after} now")
+        return Comparison(recorded, repeated, changes)
 
     def _supply_inputs(self, recorded: Manifest) -> list[str]:
-        obstacles = []
+        changes = []
         for link in links(recorded):
             id, parent = link["id"], self.manifests[key_of(link["id"])]
             if not self._holds(Store(self.folder), link):
                 if self._holds(self.real, link):
                     shutil.copytree(STORE / id, self.folder / id, dirs_exist_ok=True)
                 elif not parent["files"]:  # All that it holds is in its manifest.
-                    files.write_json(self.folder / id / "manifest.json", parent)
+                    files.write_json(self.folder / id / "manifest.json", sealed(parent))
                 elif not self.repeat(parent).identical:
-                    obstacles.append(
-                        f"its input {id} had to be trained too, and came out otherwise"
-                    )
-        return obstacles
+                    changes.append(f"its input {id} had to be trained too, and came out otherwise")
+        return changes
 
     @staticmethod
     def _holds(store: Store, link: Mapping[str, str]) -> bool:

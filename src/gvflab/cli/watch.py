@@ -14,14 +14,14 @@ from gvflab.figures.style import Style
 from gvflab.layout import RESULTS
 from gvflab.results import models
 from gvflab.results.record import Record
-from gvflab.results.rollout import showing
+from gvflab.results.rollout import roll_out
 from gvflab.store import files
 
 
 def watch(record: Record, environment: str | None, condition: str | None, seed: int) -> Path:
     """If the environment or the condition is left out, this takes the first that has run."""
     curve = _chosen(record, environment, condition)
-    found = showing(record, curve, seed)
+    found = roll_out(record, curve, seed)
     results = Results({}, record.config, models.run(record, curve, seed).lineage)
     command = shlex.join(
         ["gvflab", "watch", curve.environment, curve.condition, "--seed", str(seed)]

@@ -1,56 +1,61 @@
-"""How an agent learns. `main_task_learning` may change these for phase 2 alone."""
+"""The learning settings, as people type them. `specs.learning.Learning` declares each."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from gvflab.config.defaults import DEFAULTS
-from gvflab.config.values import Count, Fraction, Maybe, Model, Real, Width, Word
+from gvflab.config.values import Model, model_of, word
+from gvflab.specs.learning import Learning
+
+SERVED = {"target_period": ["target_lag"], "optimiser": ["rmsprop_decay", "rmsprop_epsilon"]}
+"""The settings that serve one kind of target or of optimiser, under the one that picks the kind."""
 
 
-class AgentSettings(Model):
-    epsilon: Fraction
-    batch_size: Width
-    replay_capacity: Annotated[Count, Field(le=10**7)]
-    target_period: Maybe[Count]
-    target_lag: Annotated[Real, Field(ge=3)]
-    double_q: bool
-    optimiser: Word[Literal["rmsprop", "adam"]]
-    rmsprop_decay: Annotated[Real, Field(ge=0, lt=1)]
-    rmsprop_epsilon: Annotated[Real, Field(ge=1e-12)]
+if TYPE_CHECKING:
+    _Fields = Model
+else:
+    _Fields = model_of(Learning)
+
+
+class AgentSettings(_Fields):
+    """`main_task_learning` may change any of these for phase 2 alone."""
+
+    @property
+    def learning(self) -> Learning:
+        return Learning(**{name: getattr(self, name) for name in AgentSettings.model_fields})
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        if self.batch_size > self.replay_capacity:
+        learning = self.learning
+        if learning.batch_size > learning.replay_capacity:
             raise ValueError(
-                f"batch_size = {self.batch_size} exceeds replay_capacity = "
-                f"{self.replay_capacity}; raise the capacity"
+                f"batch_size = {learning.batch_size} exceeds replay_capacity = "
+                f"{learning.replay_capacity}; raise the capacity"
             )
-        if self.target_period and self.target_lag != DEFAULTS["target_lag"]:
+        if learning.target_period and learning.target_lag != DEFAULTS["target_lag"]:
             raise ValueError(
-                f"target_lag = {self.target_lag:g} is for a soft target, but target_period = "
-                f"{self.target_period} asks for hard copies; remove one of them"
+                f"target_lag = {learning.target_lag:g} is for a soft target, but target_period = "
+                f"{learning.target_period} asks for hard copies; remove one of them"
             )
-        for name in "rmsprop_decay", "rmsprop_epsilon":
-            if self.optimiser == "adam" and getattr(self, name) != DEFAULTS[name]:
+        if (learning.epsilon_start is None) != (learning.epsilon_steps is None):
+            raise ValueError("epsilon_start and epsilon_steps go together; give both, or neither")
+        if learning.warm_up and learning.warm_up < learning.n_step:
+            raise ValueError(
+                f"warm_up = {learning.warm_up} is over before the first return of n_step = "
+                f"{learning.n_step} is; raise it or remove it"
+            )
+        for name in SERVED["optimiser"]:
+            if learning.optimiser == "adam" and getattr(learning, name) != DEFAULTS[name]:
                 raise ValueError(f"{name} is for RMSProp, but optimiser = adam; remove one of them")
         return self
 
-    def changed(self, changes: dict[str, object]) -> "AgentSettings":
-        """What only served a target or an optimiser that is replaced goes with it."""
-        served = {
-            "target_period": ["target_lag"],
-            "optimiser": ["rmsprop_decay", "rmsprop_epsilon"],
-        }
-        own = {name: getattr(self, name) for name in AgentSettings.model_fields}
-        for name in served.keys() & changes.keys():
-            own |= {each: DEFAULTS[each] for each in served[name] if changes[name] != own[name]}
-        return AgentSettings.model_validate(own | changes)
-
-    @property
-    def learning(self) -> dict[str, object]:
-        """The fields of a `Learning` that are in use."""
-        used = ["batch_size", "replay_capacity", *["double_q"] * self.double_q]
-        used += ["optimiser"] if self.optimiser == "adam" else ["rmsprop_decay", "rmsprop_epsilon"]
-        used += ["target_period" if self.target_period else "target_lag"]
-        return {name: getattr(self, name) for name in used}
+    def changed(self, changes: Mapping[str, object]) -> "AgentSettings":
+        """With these changes. Settings that served a replaced target or optimiser go with it."""
+        own = asdict(self.learning)
+        for name in SERVED.keys() & changes.keys():
+            if word(changes[name]) != own[name]:
+                own |= {each: DEFAULTS[each] for each in SERVED[name]}
+        return AgentSettings.model_validate({**own, **changes})

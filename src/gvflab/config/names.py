@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +11,8 @@ from pydantic import AfterValidator
 
 from gvflab.config.values import Text, nearest, normalise_name
 from gvflab.environments.built_in import ENVIRONMENTS
+from gvflab.environments.ids import KnownId, look_up
+from gvflab.errors import UserError
 
 BUILT_IN: dict[str, tuple[str, ...]] = {
     "environments": tuple(ENVIRONMENTS),
@@ -42,7 +44,7 @@ def resolve(kind: str, entry: str) -> str:
     if kind not in EXTENSIBLE:
         raise ValueError(f"{entry} is unknown; {nearest(entry, BUILT_IN[kind])}")
     if kind == "environments" and GYMNASIUM_ID.fullmatch(entry):
-        return entry if ":" in entry else str(registered(entry).id)
+        return entry if ":" in entry else known_id(entry).id
     wanted = Path(entry if is_file(entry) else f"{entry}.py").expanduser()
     beside = sorted(wanted.parent.glob("*.py"), key=lambda path: path != wanted)
     for path in beside:
@@ -53,6 +55,14 @@ def resolve(kind: str, entry: str) -> str:
     known = [*BUILT_IN[kind], *map(str, beside)]
     remedy = nearest(entry, known) if known else "give the path of a .py file"
     raise ValueError(f"{entry} is not built in, and there is no file {wanted}; {remedy}")
+
+
+def unlisted_file(given: str, known: Iterable[str]) -> str:
+    """The name of a file that has settings in the config, though the lists may leave it out."""
+    try:
+        return name_of(resolve("encoders", given))
+    except ValueError:
+        raise ValueError(f"{given} is unknown; {nearest(given, known)}") from None
 
 
 def mentioned(settings: Any, key: str = "") -> Iterator[str]:
@@ -69,18 +79,12 @@ def mentioned(settings: Any, key: str = "") -> Iterator[str]:
             yield name_of(resolve("environments", settings))
 
 
-def registered(id: str) -> Any:
-    """Gymnasium's record of an id, in any letter case."""
-    import gymnasium  # Only studies that name an id pay for these imports.
-    import minigrid
-
-    gymnasium.register_envs(minigrid)
-    for known, spec in gymnasium.registry.items():
-        if known.lower() == id.lower():
-            return spec
-    close = nearest(id, gymnasium.registry)
-    remedy = close if close.endswith("?") else "write another package's id as package:Name-v0"
-    raise ValueError(f"{id} is not a registered Gymnasium id; {remedy}")
+def known_id(id: str) -> KnownId:
+    """What is known of a Gymnasium id, in any letter case."""
+    try:
+        return look_up(id)
+    except UserError as error:
+        raise ValueError(str(error)) from None  # Pydantic then names the setting.
 
 
 EnvironmentEntry = Annotated[Text, AfterValidator(lambda entry: resolve("environments", entry))]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
+from msgspec.structs import replace
 from pydantic import AfterValidator, Field, model_validator
 
 from gvflab.config.defaults import merge_defaults
@@ -26,6 +27,7 @@ from gvflab.config.values import (
     typed,
     with_normalised_keys,
 )
+from gvflab.specs.predecessor import Point
 
 
 class PlinkoSweep(Model):
@@ -46,15 +48,18 @@ class Plinko(Model):
     sweep: PlinkoSweep
 
     @property
-    def default_point(self) -> dict[str, float]:
-        return self.model_dump(by_alias=True, include={"alpha", "beta", "lambda_", "gamma"})
+    def default_point(self) -> Point:
+        return Point(alpha=self.alpha, beta=self.beta, lambda_=self.lambda_, gamma=self.gamma)
 
     @property
-    def points(self) -> list[dict[str, float]]:
-        """The defaults, then each other value of one parameter at a time."""
+    def points(self) -> list[Point]:
+        """The default point, then each other value of one parameter at a time."""
         default = self.default_point
-        sweep = self.sweep.model_dump(by_alias=True)
-        others = [default | {name: value} for name in sweep for value in sorted(sweep[name])]
+        others = [
+            replace(default, **{name: value})
+            for name, values in self.sweep
+            for value in sorted(values)
+        ]
         return [default, *(point for point in others if point != default)]
 
 
@@ -108,12 +113,6 @@ class CartPole(Model):
     gamma: Fraction
     epsilon: Fraction
     width: Width
-
-    @property
-    def agent(self) -> dict[str, float]:
-        return self.model_dump(
-            by_alias=True, include={"beta", "lambda_", "gamma", "epsilon", "width"}
-        )
 
 
 class Combination(Model):

@@ -18,19 +18,17 @@ from gvflab.analysis.names import METHODS
 from gvflab.catalogue import PAPER_FIGURES, figures
 from gvflab.config.agent import AgentSettings
 from gvflab.config.conditions import PARTS, bundles
-from gvflab.config.defaults import merge_defaults
 from gvflab.config.figure import Figure
 from gvflab.config.names import (
     BUILT_IN,
-    GYMNASIUM_ID,
     PolicyEntry,
     mentioned,
     name_of,
-    registered,
     resolve,
+    unlisted_file,
 )
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko
-from gvflab.config.tasks import TaskDefaults, TaskSettings
+from gvflab.config.tasks import TaskDefaults, TaskSettings, layered_tasks
 from gvflab.config.values import (
     Anything,
     Count,
@@ -53,7 +51,7 @@ from gvflab.config.values import (
     normalise_name,
     with_normalised_keys,
 )
-from gvflab.environments.environment import REGISTERED
+from gvflab.specs.learning import Learning
 from gvflab.store.reads import matching
 
 
@@ -124,7 +122,8 @@ class Config(AgentSettings):
     @field_validator("main_task_learning")
     @classmethod
     def _of_an_agent(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        changes, known = with_normalised_keys(given), AgentSettings.model_fields
+        changes = with_normalised_keys(given)
+        known = AgentSettings.model_fields
         for name in changes.keys() - known.keys():
             raise ValueError(f"{name} cannot differ between the phases; {nearest(name, known)}")
         if not changes or not known.keys() <= info.data.keys():
@@ -158,13 +157,14 @@ class Config(AgentSettings):
             entries += [bundle[part] for part in (*PARTS, "behaviour") if bundle.get(part)]
         listed = [name_of(str(entry)) for entry in (*entries, data["behaviour"] or "random")]
         listed += [*data["chains"], *data["tasks"]]
-        listed += list(data["conditions"]) if info.field_name == "labels" else []
+        if info.field_name == "labels":
+            listed += data["conditions"]
         known = {
             normalise_name(name): name for names in (*BUILT_IN.values(), listed) for name in names
         }
         result: dict[str, Any] = {}
         for given, value in table.items():
-            name = known.get(normalise_name(name_of(given))) or _unlisted_file(given, known)
+            name = known.get(normalise_name(name_of(given))) or unlisted_file(given, known.values())
             if info.field_name == "options" and any(name in own for own in BUILT_IN.values()):
                 raise ValueError(f"{name} is built in and takes no options; use its own settings")
             result = merged(result, {name: value})
@@ -179,10 +179,9 @@ class Config(AgentSettings):
                 raise ValueError(f"{name} is unknown; {nearest(name, known.values())}")
             return {known[normalise_name(name_of(name))]: value for name, value in table.items()}
 
-        if not {"policies", "conditions", "cumulants", "objectives", "chains"} <= set(
-            data := info.data
-        ):
-            return figure
+        data = info.data
+        if not {"policies", "conditions", "cumulants", "objectives", "chains"} <= data.keys():
+            return figure  # Something is wrong there, and is reported.
         lines = [*BUILT_IN["policies"], *BUILT_IN["baselines"], *METHODS, *data["conditions"]]
         update: dict[str, Any] = {
             "colours": spelled(figure.colours, [*lines, *map(name_of, data["policies"])])
@@ -195,33 +194,17 @@ class Config(AgentSettings):
     @field_validator("tasks", mode="before")
     @classmethod
     def _over_task_defaults(cls, given: Any, info: ValidationInfo) -> Any:
-        if not isinstance(given, Mapping) or not {"environments", "task_defaults"} <= set(
-            info.data
-        ):
-            return {} if isinstance(given, Mapping) else given
-        listed = [name_of(entry) for entry in info.data["environments"]]
-        deep = getattr(info.data.get("cartpole"), "environment", None)
-        places = [given, info.data.get("conditions"), info.data.get("sweep"), {"environment": deep}]
-        listed += mentioned(dict(enumerate(places)))
-        known = {
-            normalise_name(name): name for name in (*BUILT_IN["environments"], *listed, "others")
-        }
-        others = with_normalised_keys(given).get("others") or {}
-        if not isinstance(others, Mapping):
-            return {"others": others}
-        defaults, others = info.data["task_defaults"].of, with_normalised_keys(others)
-        tasks = {
-            name: merge_defaults(defaults(name), {} if name in BUILT_IN["environments"] else others)
-            for name in listed
-        }
-        for key, settings in given.items():
-            name = known.get(normalise_name(name_of(str(key))))
-            if name is None and GYMNASIUM_ID.fullmatch(str(key)):
-                name = key if ":" in key else registered(key).id
-            name = name or _unlisted_file(str(key), known)
-            settings = with_normalised_keys(settings) if isinstance(settings, Mapping) else settings
-            tasks[name] = merge_defaults(tasks.get(name) or defaults(name), settings)
-        return tasks
+        data = info.data
+        if not isinstance(given, Mapping):
+            return given
+        if not {"environments", "task_defaults"} <= data.keys():
+            return {}  # Something is wrong there, and is reported.
+        used = [name_of(entry) for entry in data["environments"]]
+        for settings in given, data.get("conditions"), data.get("sweep"):
+            used += mentioned(settings)
+        if "cartpole" in data and data["cartpole"].environment:
+            used.append(name_of(data["cartpole"].environment))
+        return layered_tasks(given, used, data["task_defaults"])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -231,39 +214,25 @@ class Config(AgentSettings):
                 "use backend: auto"
             )
         for name, task in self.tasks.items():
-            for setting, value in task:
-                only_for_ids = value and (setting in ("bounds", "layout") or value == REGISTERED)
-                if only_for_ids and name != "others" and not GYMNASIUM_ID.fullmatch(name):
-                    raise ValueError(
-                        f"tasks.{name}.{setting} = {value} is only for Gymnasium ids; remove it"
-                    )
-            if task.arguments and name in BUILT_IN["environments"]:
-                raise ValueError(f"tasks.{name}.arguments: a built-in task takes none; remove it")
-            if (
-                (source := task.pretrain_on)
-                and source.arguments
-                and (source.environment or name) in BUILT_IN["environments"]
-            ):
-                raise ValueError(f"tasks.{name}.pretrain_on: a built-in task takes no arguments")
+            task.check_suits(name)
         return self
+
+    @property
+    def main_task_agent(self) -> Learning:
+        """How phase 2 learns: `learning`, with the changes of `main_task_learning`."""
+        if not self.main_task_learning:
+            return self.learning
+        return self.changed(self.main_task_learning).learning
 
     def in_full(self) -> dict[str, Any]:
         """Every setting, as a config file would give it."""
         return self.model_dump(mode="json", by_alias=True)
 
     def resolved(self) -> dict[str, Any]:
-        """The same, without the tasks that the study does not use."""
+        """Every setting, but for the tasks that the study does not use."""
         settings = self.in_full()
         tasks = {name: settings["tasks"][name] for name in map(name_of, self.environments)}
         used = {**settings, "tasks": tasks, "labels": None}
         return settings | {
             "tasks": tasks | {name: settings["tasks"][name] for name in mentioned(used)}
         }
-
-
-def _unlisted_file(given: str, known: Mapping[str, str]) -> str:
-    """A file's settings may stay in the config while the file is left out of the lists."""
-    try:
-        return name_of(resolve("encoders", given))
-    except ValueError:
-        raise ValueError(f"{given} is unknown; {nearest(given, known.values())}") from None

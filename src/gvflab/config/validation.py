@@ -11,18 +11,30 @@ from gvflab.config.defaults import DEFAULTS, merge_defaults
 from gvflab.config.figure import Figure
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko, PlinkoSweep
 from gvflab.config.study import Config
-from gvflab.config.tasks import Judge, PretrainSource, TaskDefaults, TaskSettings
+from gvflab.config.tasks import (
+    EvaluationSettings,
+    Judge,
+    PretrainSource,
+    TaskDefaults,
+    TaskSettings,
+)
 from gvflab.config.values import Model, nearest, with_normalised_keys
 from gvflab.errors import UserError
 
 SECTIONS: dict[Any, type[Model]] = {
-    **{"tasks": TaskSettings, "task_defaults": TaskDefaults, "figure": Figure},
-    **{"plinko": Plinko, "chains": Chain, "cartpole": CartPole, "combination": Combination},
+    "tasks": TaskSettings,
+    "task_defaults": TaskDefaults,
+    "figure": Figure,
+    "plinko": Plinko,
+    "chains": Chain,
+    "cartpole": CartPole,
+    "combination": Combination,
 }
 INNER_SECTIONS: dict[Any, type[Model]] = {
     "sweep": PlinkoSweep,
     "judge": Judge,
     "pretrain_on": PretrainSource,
+    "evaluation": EvaluationSettings,
 }
 
 

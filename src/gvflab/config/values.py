@@ -3,9 +3,17 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    model_validator,
+)
 
 from gvflab.config.syntax import read_text
 from gvflab.json_values import packed
@@ -28,17 +36,26 @@ def typed(value: Any) -> Any:
     return WORDS.get(text.lower(), value)
 
 
-def _number(value: Any) -> Any:
+def number(value: Any) -> Any:
+    """For a setting that is a number. Pydantic would take true for 1."""
     if isinstance(value := typed(value), bool):
         raise ValueError("must be a number")
     return value
+
+
+def word(value: Any) -> Any:
+    """For a setting that is one of some words, which may come in any spelling."""
+    value = typed(value)
+    return normalise_name(value) if isinstance(value, str) else value
 
 
 def as_list(value: Any) -> Any:
     """One item may go without brackets, and so may several with commas between them."""
     if isinstance(value, str):
         value = read_text(f"[{value.strip().strip('[]')}]")
-    return [] if value is None else value if isinstance(value, (list, tuple)) else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def distinct(items: list[T]) -> list[T]:
@@ -67,14 +84,14 @@ def nearest(name: object, known: Any) -> str:
 
 
 def merged(base: Any, override: Any) -> Any:
-    """As Snakemake does it: mappings merge, and anything else is replaced."""
+    """The one merge, which is also Snakemake's: mappings merge, and anything else is replaced."""
     if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
         return override
     return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
 
 
 def with_normalised_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
-    """Of two spellings of a key the later wins, as an override would."""
+    """The mapping with its keys in one spelling. Of two spellings of a key, the later wins."""
     result: dict[str, Any] = {}
     for key, value in mapping.items():
         result = merged(result, {normalise_name(key): value})
@@ -82,7 +99,7 @@ def with_normalised_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -90,16 +107,29 @@ class Model(BaseModel):
         return with_normalised_keys(given) if isinstance(given, Mapping) else given or {}
 
 
-Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
+def model_of(record: type) -> type[Model]:
+    """The model that reads a dataclass's fields as people type them. Each must be given."""
+    fields: dict[str, Any] = {}
+    for name, kind in get_type_hints(record, include_extras=True).items():
+        if kind is bool:
+            fields[name] = bool
+        elif get_origin(kind) is Literal:
+            fields[name] = Annotated[kind, BeforeValidator(word)]
+        else:
+            fields[name] = Annotated[kind, BeforeValidator(number)]
+    return create_model(record.__name__, __base__=Model, **fields)
+
+
+Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(number)]
 Positive = Annotated[Real, Field(gt=0)]
 Fraction = Annotated[Real, Field(ge=0, le=1)]
-Whole = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(_number)]
-Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_number)]
-Width = Annotated[int, Field(ge=1, le=4096), BeforeValidator(_number)]
-Seeds = Annotated[int, Field(ge=1, le=10_000), BeforeValidator(_number)]
+Whole = Annotated[int, Field(ge=0, le=10**9), BeforeValidator(number)]
+Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(number)]
+Width = Annotated[int, Field(ge=1, le=4096), BeforeValidator(number)]
+Seeds = Annotated[int, Field(ge=1, le=10_000), BeforeValidator(number)]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
 Anything = Annotated[Any, BeforeValidator(packed)]
-"""It reaches the user's code as it was written."""
+"""A value that reaches the user's code as it was written."""
 Word = Annotated[T, BeforeValidator(normalise_name)]
 Maybe = Annotated[T | None, BeforeValidator(lambda v: None if typed(v) is None else v)]
 Items = Annotated[list[T], BeforeValidator(as_list)]

@@ -2,180 +2,187 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import product
+from functools import cached_property
+from itertools import combinations, product
 from math import prod
 from typing import Any
 
 from gvflab.catalogue import PREDECESSOR_SECTIONS
-from gvflab.config.agent import AgentSettings
+from gvflab.config.assignments import (
+    Assigner,
+    Assignment,
+    Place,
+    Setting,
+    assignments_of,
+    settings_of,
+    value_at,
+)
 from gvflab.config.conditions import PARTS
-from gvflab.config.names import BUILT_IN, name_of
+from gvflab.config.names import mentioned
 from gvflab.config.study import Config
-from gvflab.config.tasks import Judge, TaskSettings
-from gvflab.config.validation import refusal, validated
-from gvflab.config.values import merged, nearest, normalise_name
-from gvflab.curve_id import AND, compact
+from gvflab.config.validation import refusal
+from gvflab.config.values import normalise_name
+from gvflab.curve_id import AND, CurveId, compact
 from gvflab.json_values import unpacked
 
-FIXED = {*BUILT_IN, *PREDECESSOR_SECTIONS, "labels", "sweep", "cross_sweep", "conditions", "figure"}
-FIXED |= {"confidence", "metric", "seeds", "seeds_per_encoder", "learned_at", "tasks", "options"}
-FIXED |= {"task_defaults", "files"}
 MOST_COMBINATIONS = 1000
-Place = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Swept:
+class SweepPoint:
     """The study at one value of a swept setting, or at one combination of values."""
 
-    label: dict[str, str]
-    """As an `CurveId` has it."""
+    setting: str
+    value: str
+    """As JSON. Under a crossed sweep it is a list, with a value for each setting."""
+    assignments: Sequence[Assignment]
     config: Config
+
+    def named(self, curve: CurveId) -> CurveId:
+        """The name that a curve has at this point."""
+        return curve._replace(swept_setting=self.setting, swept_value=self.value)
 
 
 class Variations:
     def __init__(self, config: Config) -> None:
-        self._config, self._made = config, dict[str, Config]()
+        self.assigner = Assigner(config)
+        self._config = config
 
     def check(self) -> None:
-        config, swept = self._config, {p for name in self._config.sweep for p in self._swept(name)}
-        if (
-            config.cross_sweep
-            and (count := prod(map(len, config.sweep.values()))) > MOST_COMBINATIONS
-        ):
+        """Refuse what is wrong in the conditions and the sweeps, or between them."""
+        self._check_sweeps()
+        for name in self._config.conditions:
+            self._check_condition(name)
+
+    def assignments_of(self, condition: str) -> list[Assignment]:
+        return [
+            assignment
+            for name, value in self._config.conditions[condition].items()
+            if name not in PARTS
+            for assignment in assignments_of(
+                self.assigner.conditions_setting(name, condition), value
+            )
+        ]
+
+    def named(self, condition: str) -> Config:
+        """The config of a named condition."""
+        return self.assigner.apply(self.assignments_of(condition), f"conditions.{condition}: ")
+
+    def swept_in(self, environment: str) -> list[str]:
+        """The swept settings that concern an environment, or one in which it may pre-train."""
+        config = self._config
+        task = self.assigner.settings["tasks"][environment]
+        tasks = {
+            environment,
+            *mentioned(task),
+            *mentioned(config.conditions),
+            *mentioned(config.sweep),
+        }
+
+        def concerns(place: Place) -> bool:
+            return place[1] in tasks if place[0] == "tasks" else not self._of_predecessor(place)
+
+        return [name for name in config.sweep if any(map(concerns, self.swept[name].places))]
+
+    @property
+    def swept_in_predecessor(self) -> list[str]:
+        return [
+            name
+            for name, setting in self.swept.items()
+            if any(map(self._of_predecessor, setting.places))
+        ]
+
+    def count(self, names: Sequence[str]) -> int:
+        """How many `points` these swept settings have."""
+        sweep = self._config.sweep
+        return sum(prod(len(sweep[name]) for name in group) for group in self._groups(names))
+
+    def points(self, names: Sequence[str]) -> Iterator[SweepPoint]:
+        for group in self._groups(names):
+            for values in product(*(self._config.sweep[name] for name in group)):
+                yield self._point(dict(zip(group, values, strict=True)))
+
+    @cached_property
+    def swept(self) -> dict[str, Setting]:
+        """The swept settings, by their names as the config spells them."""
+        return {name: self.assigner.swept_setting(name) for name in self._config.sweep}
+
+    @cached_property
+    def swept_assignments(self) -> dict[str, list[Assignment]]:
+        """For each swept setting, an assignment for everything that any of its values sets."""
+        found = {}
+        for name, values in self._config.sweep.items():
+            every = (each for value in values for each in assignments_of(self.swept[name], value))
+            found[name] = list({each.setting: each for each in every if each.value != {}}.values())
+        return found
+
+    def _groups(self, names: Sequence[str]) -> list[Sequence[str]]:
+        """The sets of settings that vary together."""
+        if self._config.cross_sweep and names:
+            return [names]
+        return [[name] for name in names]
+
+    def _of_predecessor(self, place: Place) -> bool:
+        of_a_chain = place[0] == "options" and place[1] in self._config.chains
+        return of_a_chain or place[0] in PREDECESSOR_SECTIONS
+
+    def _point(self, values: Mapping[str, Any]) -> SweepPoint:
+        settings = [self.swept[name] for name in values]
+        assignments = [
+            each for name in values for each in assignments_of(self.swept[name], values[name])
+        ]
+        config = self.assigner.apply(assignments, f"sweep.{' and '.join(values)}: ")
+        checked = settings_of(config)
+        shown = [
+            _as_given(value_at(checked, setting.places[0]), unpacked(value))
+            for setting, value in zip(settings, values.values(), strict=True)
+        ]
+        name = AND.join(setting.name for setting in settings)
+        return SweepPoint(name, compact(shown if len(shown) > 1 else shown[0]), assignments, config)
+
+    def _check_sweeps(self) -> None:
+        sweep = self._config.sweep
+        if self._config.cross_sweep and (count := self.count(list(sweep))) > MOST_COMBINATIONS:
             raise refusal(
                 f"cross_sweep makes {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}"
             )
-        for setting, values in config.sweep.items():
-            labels = [self._at({setting: value}).label for value in values]
-            if twice := [value for n, value in enumerate(values) if labels[n] in labels[:n]]:
-                raise refusal(f"sweep.{setting} = {values}: lists {twice[0]} twice; remove one")
-        for name in config.conditions:
-            for setting in self.settings_of(name):
-                places = self._places(setting, f"conditions.{name}")
-                if places[0][0] in PREDECESSOR_SECTIONS:
-                    raise refusal(
-                        f"conditions.{name}.{setting} is of the predecessor study; sweep it"
-                    )
-                if swept.intersection(places):
-                    raise refusal(
-                        f"conditions.{name} sets {setting}, which `sweep` varies; remove one"
-                    )
-            self.named(name)
+        for first, second in combinations(sweep, 2):
+            if _overlap(self.swept_assignments[first], self.swept_assignments[second]):
+                raise refusal(f"sweep.{first} and sweep.{second} vary the same thing; remove one")
+        for name, values in sweep.items():
+            if not self.swept[name].places:
+                raise refusal(f"sweep.{name}: every listed environment is built in; remove it")
+            seen = set()
+            for value in values:
+                if (label := self._point({name: value}).value) in seen:
+                    raise refusal(f"sweep.{name} = {values}: lists {value} twice; remove one")
+                seen.add(label)
 
-    def settings_of(self, name: str) -> dict[str, Any]:
-        return {
-            key: value for key, value in self._config.conditions[name].items() if key not in PARTS
-        }
-
-    def named(self, name: str, without: str | None = None) -> Config:
-        """The config of a named condition. As between config files, its mappings merge."""
-        changes = {k: v for k, v in self.settings_of(name).items() if k != without}
-        return self._changed(changes, f"conditions.{name}", merges=True)
-
-    def of_environment(self, environment: str) -> Iterator[Swept]:
-        def reaches(place: Place) -> bool:
-            return not self._of_predecessor(place) and (
-                place[0] != "tasks" or place[1] == environment
-            )
-
-        return self._sweeps([s for s in self._config.sweep if any(map(reaches, self._swept(s)))])
-
-    def of_predecessor(self) -> Iterator[Swept]:
-        return self._sweeps(
-            [s for s in self._config.sweep if self._of_predecessor(self._swept(s)[0])]
-        )
-
-    def _of_predecessor(self, place: Place) -> bool:
-        return place[0] in PREDECESSOR_SECTIONS or (
-            place[0] == "options" and place[1] in self._config.chains
-        )
-
-    def _sweeps(self, settings: Sequence[str]) -> Iterator[Swept]:
-        groups = (
-            [settings] * bool(settings) if self._config.cross_sweep else [[s] for s in settings]
-        )
-        for group in groups:
-            for values in product(*(self._config.sweep[setting] for setting in group)):
-                yield self._at(dict(zip(group, values, strict=True)))
-
-    def _at(self, values: Mapping[str, Any]) -> Swept:
-        config = self._changed(values, "sweep", merges=False)
-        places, settings = [self._swept(setting)[0] for setting in values], config.in_full()
-        names = [".".join(p) if "." in s else p[-1] for s, p in zip(values, places, strict=True)]
-        read = [unpacked(reduce(dict.__getitem__, place, settings)) for place in places]
-        value = compact(read if read[1:] else read[0])
-        return Swept({"swept_setting": AND.join(names), "swept_value": value}, config)
-
-    def _changed(self, changes: Mapping[str, Any], owner: str, merges: bool) -> Config:
-        if not changes:
-            return self._config
-        if (key := compact([changes, merges])) not in self._made:
-            settings = self._settings
-            for setting, value in changes.items():
-                for place in self._places(setting, owner):
-                    settings = _with(settings, place, value, merges or place[-1] == "judge")
-            context = f"{owner}: " if merges else f"sweep.{' and '.join(changes)}: "
-            self._made[key] = validated(settings, context)
-        return self._made[key]
-
-    @cached_property
-    def _settings(self) -> dict[str, Any]:
-        return self._config.in_full()
-
-    def _swept(self, setting: str) -> list[Place]:
-        return self._places(setting, "sweep")
-
-    def _places(self, setting: str, owner: str) -> list[Place]:
-        """Where a setting stands. A task's setting, named alone, stands in every task."""
-        if places := self._known.get(normalise_name(setting)):
-            return places[1]
-        if owner != "sweep" and setting.startswith("options.") and setting.count(".") > 1:
-            return [tuple(setting.split(".", 2))]
-        names = [name for name, _ in self._known.values() if "." in setting or "." not in name]
-        if owner == "sweep":
-            raise refusal(
-                f"sweep.{setting}: no such setting can be swept; {nearest(setting, names)}"
-            )
-        remedy = nearest(setting, [*PARTS, *names])
-        remedy = (
-            "it holds for the whole study"
-            if setting in FIXED - {f"{p}s" for p in PARTS} - {"policies"}
-            else remedy
-        )
-        raise refusal(f"{owner}.{setting}: a condition cannot set this; {remedy}")
-
-    @cached_property
-    def _known(self) -> dict[str, tuple[str, list[Place]]]:
-        config, listed = self._config, [name_of(entry) for entry in self._config.environments]
-        of_task = [name for name in TaskSettings.model_fields if name not in FIXED]
-        known: dict[str, list[Place]] = {
-            **{name: [(name,)] for name in Config.model_fields if name not in FIXED},
-            **{name: [("tasks", task, name) for task in listed] for name in of_task},
-        }
-        parents: dict[Place, Any] = {("main_task_learning",): AgentSettings.model_fields}
-        for task, own in config.tasks.items():
-            parents[("tasks", task)], parents["tasks", task, "judge"] = of_task, Judge.model_fields
-            parents["tasks", task, "arguments"] = own.arguments
-        parents |= {("options", owner): given for owner, given in config.options.items()}
-        for place in (
-            ("plinko",),
-            ("cartpole",),
-            ("combination",),
-            *(("chains", n) for n in config.chains),
-        ):
-            section = reduce(dict.__getitem__, place, self._settings)
-            parents[place] = [
-                n for n in section if n not in ("seeds", "sweep", "trials", "other_betas")
-            ]
-        known |= {
-            ".".join((*at, name)): [(*at, name)] for at, names in parents.items() for name in names
-        }
-        return {normalise_name(name): (name, places) for name, places in known.items()}
+    def _check_condition(self, name: str) -> None:
+        assignments = self.assignments_of(name)
+        for each in assignments:
+            setting = each.setting.name
+            if any(place[0] in PREDECESSOR_SECTIONS for place in each.setting.places):
+                raise refusal(f"conditions.{name}.{setting} is of the predecessor study; sweep it")
+            if any(_overlap([each], swept) for swept in self.swept_assignments.values()):
+                raise refusal(f"conditions.{name} sets {setting}, which `sweep` varies; remove one")
+        for a, b in combinations(assignments, 2):
+            if a.setting.specificity == b.setting.specificity and a.overlaps(b):
+                raise refusal(f"conditions.{name} sets {a.setting.name} twice; remove one")
+        self.named(name)
 
 
-def _with(tree: Any, place: Place, value: Any, merges: bool) -> Any:
-    if not place:
-        return merged(tree, value) if merges else value
-    return {**(tree or {}), place[0]: _with((tree or {}).get(place[0]), place[1:], value, merges)}
+def _overlap(some: Sequence[Assignment], others: Sequence[Assignment]) -> bool:
+    return any(a.overlaps(b) for a, b in product(some, others))
+
+
+def _as_given(checked: Any, given: Any) -> Any:
+    """A swept value in its one spelling, without what a mapping has gained by merging."""
+    if not (isinstance(checked, Mapping) and isinstance(given, Mapping)):
+        return checked
+    spelled = {normalise_name(key): value for key, value in given.items()}
+    return {
+        key: _as_given(value, spelled[normalise_name(key)])
+        for key, value in checked.items()
+        if normalise_name(key) in spelled
+    }

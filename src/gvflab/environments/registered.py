@@ -72,7 +72,7 @@ class Registered(Environment):
             raise UserError(f"`{setting}` is for MiniGrid tasks, and {id} is not one. Remove it.")
         if id in MINATAR_IDS and layout is None:  # Seaquest's frame is a cube.
             layout = "channels_last"
-        self.viewer = self.view = Viewer(id, space, bounds, layout)
+        self.viewer = Viewer(id, space, bounds, layout)
         self.shape = self.viewer.shape
 
         self._sampled_spaces = sampled_spaces_of(self.gym)

@@ -10,6 +10,8 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.environments.built_in import ENVIRONMENTS
+from gvflab.specs.auxiliary import FineTune, Frozen, RunSpec
+from gvflab.specs.stages import spec_of
 
 PAPER_SEEDS = 30
 
@@ -39,8 +41,9 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
     blocks = len(curves[0].block_scores)
     lines = [f"{_counted(seeds, 'seed')} on {_counted(blocks, 'encoder')} a condition."]
     papers = are_the_papers(results, curves)
-    runs = (results.manifests[curve.artifacts[0]] for curve in curves)
-    norms = [run["settings"]["feature_norm"] for run in runs if "feature_norm" in run["settings"]]
+    runs = (spec_of(results.manifests[curve.artifacts[0]]) for curve in curves)
+    transfers = [run.agent.transfer for run in runs if isinstance(run, RunSpec)]
+    norms = [each.feature_norm for each in transfers if isinstance(each, Frozen | FineTune)]
     if any(norms):
         line = "Frozen features are centred and scaled"
         if papers:

@@ -9,6 +9,7 @@ from gvflab.analysis.results import Results
 from gvflab.figures.points import with_interval
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import Style
+from gvflab.specs.stages import identity_of
 
 PAPERS = {
     "A": (
@@ -128,9 +129,9 @@ def score_table(results: Results) -> Section | None:
 
 def teachers(results: Results) -> Section | None:
     rows = [
-        {"environment": identity["environment"], "for": identity["stream"], **each["facts"]}
+        {"environment": identity.environment, "for": identity.use, **each["facts"]}
         for each in results.manifests.values()
-        if each["stage"] == "teacher" and (identity := each["settings"]["identity"])
+        if each["stage"] == "teacher" and (identity := identity_of(each))
     ]
     if not rows:
         return None

@@ -9,6 +9,9 @@ from gvflab.environments.built_in import ENVIRONMENTS, OTHER
 from gvflab.figures import context, maps
 from gvflab.figures.section import Panel, Section
 from gvflab.figures.style import Style
+from gvflab.specs.auxiliary import EncoderSpec
+from gvflab.specs.stages import spec_of
+from gvflab.store.manifest import Manifest
 
 
 def visits(results: Results) -> Section | None:
@@ -32,7 +35,7 @@ def visits(results: Results) -> Section | None:
     panels = []
     for identity, rows in results.by_curve("visits").items():
         section.curves[identity.name] = keys = rows["artifacts"][0].to_list()
-        place = results.manifests[keys[0]]["settings"].get("source_name", identity.environment)
+        place = _pretrained_in(results.manifests[keys[0]])
         facts = ENVIRONMENTS.get(place, OTHER)
         cells = maps.cells_of(facts, rows["x"].to_numpy(), rows["y"].to_numpy())
         share = rows.select(
@@ -58,3 +61,10 @@ def visits(results: Results) -> Section | None:
     groups = list(dict.fromkeys(panel.group for panel in panels))
     section.panels += sorted(panels, key=lambda panel: groups.index(panel.group))
     return section
+
+
+def _pretrained_in(encoder: Manifest) -> str:
+    spec = spec_of(encoder)
+    assert isinstance(spec, EncoderSpec)
+    assert spec.encoder.pretraining
+    return (spec.encoder.pretraining.source or spec.environment).name

@@ -26,6 +26,7 @@ from gvflab.layout import (
 )
 from gvflab.plan import costs
 from gvflab.plan.outputs import Plan
+from gvflab.specs.auxiliary import ExperimentSpec
 from gvflab.store import configs, files, lock, provenance
 from gvflab.store.artifacts import Store, sealed
 from gvflab.store.freshness import StalenessCheck
@@ -119,11 +120,10 @@ class Build(StartedBuild):
         return costs.resources(recipe, self._trial_of(recipe))
 
     def _trial_of(self, recipe: Recipe) -> Manifest | None:
-        alike = (
-            t.id
-            for t in self.plan.trials
-            if t.settings["environment"] == recipe.settings.get("environment")
-        )
+        spec = recipe.spec
+        if not isinstance(spec, ExperimentSpec):
+            return None
+        alike = (each.id for each in self.plan.trials if each.name == spec.environment.name)
         found = Store(STORE).readable(alike)
         return max(found, key=lambda trial: trial["facts"]["step_limit"], default=None)
 
@@ -213,6 +213,12 @@ class Build(StartedBuild):
                 "is some 20 times slower than the compiled one.",
                 file=sys.stderr,
             )
+        if any(recipe.stage in costs.TRAINING_STAGES for recipe in recipes):
+            # A trial that runs in this build gives its notes itself.
+            earlier = (each.id for each in self.plan.trials if each.id not in self.survey.pending)
+            trials = self.survey.store.readable(earlier)
+            for note in dict.fromkeys(note for each in trials for note in each["facts"]["notes"]):
+                print(f"Note on {note}", file=sys.stderr)
         for recipe in recipes:
             reason = self.survey.pending[recipe.id]
             if reason.startswith("is damaged"):

@@ -1,11 +1,14 @@
 """Rough needs of a job, for schedulers, and for `gvflab why` until there are measurements."""
 
 from collections.abc import Mapping
-from itertools import chain
+from dataclasses import dataclass
 from math import ceil, prod
-from typing import Any
 
-from gvflab.environments.environment import REGISTERED, UNREGISTERED_LIMIT
+from gvflab.environments.environment import UNREGISTERED_LIMIT
+from gvflab.specs import auxiliary, predecessor
+from gvflab.specs.base import JobSpec
+from gvflab.specs.environments import StepLimit
+from gvflab.specs.evaluation import Evaluation
 from gvflab.store.manifest import Manifest
 from gvflab.store.recipe import Recipe
 
@@ -14,75 +17,126 @@ TRAINING_STAGES = ("teacher", "pretrain_tuning", "encoder", "tuning", "run")
 PLAYING_STAGES = (*TRAINING_STAGES, "diagnostics")
 SECONDS_PER_VALUE = 2e-7
 """What learning adds to a step, for each value of an observation."""
+ACTING_SHARE = 0.25
+"""What a step without learning costs, as a share of one with it."""
 WORKING_FRAMES = 2000
-"""Beside replay: the layers of a batch, and a probe's episode."""
+"""The frames that a job holds beside replay: the layers of a batch, and a probe's episode."""
+OTHER_SECONDS = 10
+"""For a job that plays no environment, or beside the episodes of the CartPole stages."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """How much a job plays in its main loop. A job with no such loop counts as one episode."""
+
+    runs: int = 1
+    episodes: int | None = 1
+    """Of each run, unless it has a budget of `steps`."""
+    steps: int | None = None
+    step_limit: StepLimit = 0
+    evaluation: Evaluation | None = None
+
+    @property
+    def size(self) -> int:
+        """The episodes or the steps of all runs together, which the job's time grows with."""
+        return self.runs * (self.steps or self.episodes or 1)
+
+    def most_steps(self, trial: Manifest | None) -> int:
+        limit = self.step_limit
+        if limit == "registered":
+            limit = int(trial["facts"]["step_limit"]) if trial else UNREGISTERED_LIMIT
+        steps = self.size if self.steps else self.size * limit
+        if self.evaluation:
+            evaluated = self.evaluation.points * self.evaluation.episodes * limit
+            steps += round(self.runs * evaluated * ACTING_SHARE)
+        return steps
+
+
+def workload(spec: JobSpec) -> Workload:
+    match spec:
+        case auxiliary.RunSpec():
+            return _of_task(spec.task, len(spec.seeds))
+        case auxiliary.TuningSpec() | auxiliary.PretrainTuningSpec():
+            seeds = sum(len(block.seeds) for block in spec.blocks)
+            return _of_task(spec.task, seeds * len(spec.step_sizes))
+        case auxiliary.TeacherSpec():
+            return _of_task(spec.task, 1)
+        case auxiliary.EncoderSpec():
+            return _of_pretraining(spec.encoder, 1)
+        case auxiliary.CombinationSpec():
+            return Workload(1, spec.episodes)
+        case predecessor.ChainErrorsSpec() | predecessor.ChainBestSpec():
+            return Workload(spec.seeds, spec.episodes)
+        case predecessor.CartPoleTuningSpec():
+            return Workload(spec.seeds * len(spec.alphas), spec.problem.episodes)
+        case predecessor.CartPoleSpec():
+            return Workload(len(spec.seeds), spec.problem.episodes)
+    return Workload()
+
+
+def _of_task(task: auxiliary.TaskSpec, runs: int) -> Workload:
+    return Workload(runs, task.episodes, task.steps, task.step_limit, task.evaluation)
+
+
+def _of_pretraining(setup: auxiliary.EncoderSetup, runs: int) -> Workload:
+    if pretraining := setup.pretraining:
+        return Workload(runs, pretraining.episodes, pretraining.steps, pretraining.step_limit)
+    return Workload(runs)
 
 
 def on_torch(code: Mapping[str, str]) -> bool:
     return "gvflab.learners.torch_backend" in code
 
 
-def budget(settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The part of a job's settings that says how long it plays."""
-    return settings.get("pretraining") or settings.get("task") or settings
-
-
-def episodes(settings: Mapping[str, Any]) -> int:
-    """How many episodes a job plays; 1 for a job that is not counted in episodes."""
-    length = budget(settings).get("episodes", 1)
-    seeds = list(chain(*settings.get("blocks", ()))) or settings.get("seeds", 1)
-    runs = (len(seeds) if isinstance(seeds, list) else seeds) * len(settings.get("step_sizes", [0]))
-    return int(length * runs)
-
-
 def longest_seconds(recipe: Recipe, trial: Manifest | None = None) -> float:
-    """If every episode ran to its step limit. `trial` is its environment's, once it has run."""
-    settings = recipe.settings
+    """The time if every episode ran to its step limit. `trial` is that of its environment."""
+    spec = recipe.spec
+    if isinstance(spec, predecessor.CartPoleSpec | predecessor.CartPoleTuningSpec):
+        return OTHER_SECONDS + workload(spec).size * (0.1 if spec.problem.other else 4e-3)
     if recipe.stage not in PLAYING_STAGES:
-        per_episode = 0.1 if "environment" in settings else 4e-3
-        candidates = len(settings.get("grid", {}).get("alpha", [0]))
-        return 10 + episodes(settings) * candidates * per_episode * recipe.stage.startswith(
-            "cartpole"
-        )
-    steps = _most_steps(settings, trial) * (recipe.stage != "diagnostics")
-    probed = (
-        [each.settings for each in recipe.inputs["encoder"]]
-        if recipe.stage == "diagnostics"
-        else [settings]
-    )
-    if recipe.stage == "pretrain_tuning":
-        probed = [settings["encoder"]] * len(settings["step_sizes"]) * len(settings["blocks"])
-        steps += sum(_most_steps(each, trial) for each in probed)
-    steps += sum(2 * each["probe"]["size"] for each in probed if "probe" in each)
+        return OTHER_SECONDS
     per_step = SECONDS_PER_STEP["torch" if on_torch(recipe.code) else "compiled"]
     if trial:
         per_step += trial["provenance"]["seconds"] / trial["facts"]["steps"]
         per_step += SECONDS_PER_VALUE * prod(trial["facts"]["shape"])
-    seconds = steps * per_step + sum(
-        longest_seconds(r, trial) for r in recipe.inputs.get("budget", ())
-    )
-    # A teacher plays as much again while it is scored.
-    return float(seconds * (2 * (1 + settings["restarts"]) if recipe.stage == "teacher" else 1))
+    seconds = _most_steps(recipe, trial) * per_step
+    seconds += sum(longest_seconds(each, trial) for each in recipe.inputs.get("budget", ()))
+    if isinstance(spec, auxiliary.TeacherSpec):
+        seconds *= 2 * (1 + spec.restarts)  # It plays as much again while it is scored.
+    return float(seconds)
 
 
-def _most_steps(settings: Mapping[str, Any], trial: Manifest | None) -> int:
-    limits = budget(settings)
-    if (limit := limits.get("step_limit", 0)) == REGISTERED:
-        limit = trial["facts"]["step_limit"] if trial else UNREGISTERED_LIMIT
-    return int(limits.get("steps") or episodes(settings) * limit)
+def _most_steps(recipe: Recipe, trial: Manifest | None) -> int:
+    spec = recipe.spec
+    steps = workload(spec).most_steps(trial)
+    probed = []
+    if isinstance(spec, auxiliary.EncoderSpec):
+        probed = [spec.encoder]
+    elif isinstance(spec, auxiliary.PretrainTuningSpec):
+        probed = [spec.encoder for _ in spec.step_sizes for _ in spec.blocks]
+        steps += _of_pretraining(spec.encoder, len(probed)).most_steps(trial)
+    elif isinstance(spec, auxiliary.DiagnosticsSpec):
+        inputs = (each.spec for each in recipe.parents)
+        probed = [each.encoder for each in inputs if isinstance(each, auxiliary.EncoderSpec)]
+    return steps + sum(2 * setup.probe.size for setup in probed)
+
+
+def _replay_capacity(spec: JobSpec) -> int:
+    """The transitions whose observations a job keeps. Frozen features are too few to count."""
+    match spec:
+        case auxiliary.EncoderSpec() | auxiliary.PretrainTuningSpec() if spec.encoder.pretraining:
+            return spec.encoder.pretraining.learning.replay_capacity
+        case auxiliary.RunSpec() | auxiliary.TuningSpec() | auxiliary.TeacherSpec():
+            if not isinstance(spec.agent.transfer, auxiliary.Frozen):
+                return spec.agent.learning.replay_capacity
+    return 0
 
 
 def resources(recipe: Recipe, trial: Manifest | None = None) -> dict[str, int]:
     """Upper bounds in Snakemake's units, with room for a slow node and for compiling."""
     memory = 2000 if on_torch(recipe.code) or recipe.stage == "trial" else 1000
     if trial and recipe.stage in PLAYING_STAGES:
-        # Replay holds two frames for each transition, or a frozen encoder's few features.
-        frames = 2 * recipe.settings.get("learning", {}).get("replay_capacity", 0)
-        frozen = "encoder" in recipe.inputs and "centred" not in recipe.settings.get("network", {})
-        frames *= not frozen
-        frames += 2 * trial["facts"]["step_limit"] + WORKING_FRAMES
-        memory += (
-            trial["provenance"]["peak_memory_mb"]
-            + frames * 4 * prod(trial["facts"]["shape"]) // 10**6
-        )
+        frames = 2 * (_replay_capacity(recipe.spec) + trial["facts"]["step_limit"]) + WORKING_FRAMES
+        memory += trial["provenance"]["peak_memory_mb"]
+        memory += frames * 4 * prod(trial["facts"]["shape"]) // 10**6
     return {"mem_mb": memory, "runtime": 3 + ceil(2 * longest_seconds(recipe, trial) / 60)}

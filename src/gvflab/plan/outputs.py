@@ -26,10 +26,11 @@ from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS
 from gvflab.plan import consistency
-from gvflab.plan.auxiliary import Experiment
+from gvflab.plan.auxiliary.experiment import Experiment
 from gvflab.plan.conditions import conditions_of
 from gvflab.plan.predecessor import Predecessor, swept_problems
 from gvflab.plan.recipes import Recipes
+from gvflab.specs.outputs import ExportSpec, FigureSpec, InferenceSpec, TableSpec, TypesetSpec
 from gvflab.store import configs
 from gvflab.store.recipe import Recipe, with_ancestors
 
@@ -47,12 +48,14 @@ def table_path(name: str, kind: str = "parquet") -> str:
 class Plan:
     """Recipes are made only when they are asked for."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, checked: bool = True) -> None:
+        """A config that was built long ago is not `checked`, since it may be refused today."""
         self.config = config
         self.recipes = Recipes(config.files)
         self.resolved = config.resolved()
         conditions = conditions_of(config)
-        consistency.check(self.recipes, config, conditions)
+        if checked:
+            consistency.check(self.recipes, config, conditions)
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self.predecessor = Predecessor(self.recipes, config)
         on_features = [each for each in conditions if on_door_key(each.identity)]
@@ -193,19 +196,20 @@ class Plan:
     def _table(self, name: str, narrowed: CurveFilter | None = None) -> Recipe:
         """A figure narrows its tables to its own curves, so that it trains only those."""
         table = self.tables[name]
-        settings: dict[str, Any] = {"name": name}
         if name in INFERRED:
-            config = self.settings_of(table)
-            settings["config"] = {key: value for key, value in config.items() if key != "figure"}
+            config = {key: each for key, each in self.settings_of(table).items() if key != "figure"}
             inputs = {"tables": self._tables_for(table, narrowed)}
-            return self.recipes.make("inference", name, settings, inputs, _code_of([table]))
+            inference = InferenceSpec(name=name, config=config)
+            return self.recipes.make(inference, name, inputs, [table.module])
         if table.curves:
             curves = dict(self._covered(table, narrowed))
-            settings["curves"] = [[identity, len(some)] for identity, some in curves.items()]
+            counts = tuple((identity, len(some)) for identity, some in curves.items())
+            spec = TableSpec(name=name, curves=counts)
             sources = [recipe for some in curves.values() for recipe in some]
         else:
+            spec = TableSpec(name=name)
             sources = self._sources(table)
-        return self.recipes.make("table", name, settings, {"sources": sources}, _code_of([table]))
+        return self.recipes.make(spec, name, {"sources": sources}, [table.module])
 
     def _tables_for(self, reader: Output, narrowed: CurveFilter | None = None) -> list[Recipe]:
         """The tables that a page or an inferred table reads."""
@@ -219,18 +223,14 @@ class Plan:
         page = self.pages[name]
         command = configs.command(page_path(name), configs.path_of(self.settings_of(page)))
         builders = [*figures(self.resolved).values(), page] if page is REPORT else [page]
-        settings = {"name": name, "command": command, "config": self.settings_of(page)}
+        spec = FigureSpec(name=name, command=command, config=self.settings_of(page))
         inputs = {"tables": self._tables_for(page)}
-        return self.recipes.make("figure", name, settings, inputs, _code_of(builders))
+        return self.recipes.make(spec, name, inputs, [each.module for each in builders])
 
     def _export(self, name: str, kind: str) -> Recipe:
         page = {"page": [self._page(name)]}
-        return self.recipes.make("export", f"{name}.{kind}", {"format": kind}, page)
+        return self.recipes.make(ExportSpec(format=kind), f"{name}.{kind}", page)
 
     def _typeset(self, kind: str) -> Recipe:
         table = {"table": [self._table("scores")]}
-        return self.recipes.make("typeset", f"scores.{kind}", {"format": kind}, table)
-
-
-def _code_of(builders: Iterable[Output]) -> list[dict[str, Any]]:
-    return [{"module": each.module, "options": {}} for each in builders]
+        return self.recipes.make(TypesetSpec(format=kind), f"scores.{kind}", table)

@@ -1,45 +1,47 @@
 """Recipes with their code: the stage's own, and that of every component which it loads by name."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gvflab.config.names import is_file, name_of
+from gvflab.config.names import is_file
 from gvflab.errors import UserError
 from gvflab.layout import stage_module
+from gvflab.specs.auxiliary import EncoderSpec, ExperimentSpec, TeacherSpec
+from gvflab.specs.base import Component, JobSpec, components, module_of_file
+from gvflab.specs.environments import BY_ID
 from gvflab.store import reads
 from gvflab.store.code import Code, own_path
-from gvflab.store.recipe import Recipe, runs_own_code
+from gvflab.store.recipe import Recipe
 
-Component = dict[str, Any]
-
-
-def salted(stream: str | None) -> dict[str, str]:
-    """What the `stream` setting adds to the name of a reported run's random stream."""
-    return {"salt": stream} if stream else {}
+Fingerprints = dict[str, str]
+"""By module."""
+UserFiles = dict[str, str]
+"""Paths, by module."""
 
 
 class Recipes:
     def __init__(self, files: Sequence[str] = ()) -> None:
         """`files` are in the key of every job that runs the user's code."""
-        self._files = {pattern: reads.state(pattern) for pattern in files}
+        self._data_files = {pattern: reads.state(pattern) for pattern in files}
         self._code = Code()
         self._user_files: dict[str, Path] = {}
         self.made: dict[str, Recipe] = {}
         """By key."""
         self.code_of = cache(self._code_of)
 
-    def component(self, package: str, entry: str, **options: Any) -> Component:
-        """A built-in module of the package, or the user's file."""
-        if not is_file(entry):
-            return {"module": f"gvflab.{package}.{entry}", "options": options}
-        # The prefix keeps a file such as `signal.py` from standing in for a library.
-        module = f"user_{package.rpartition('.')[2]}_{name_of(entry).replace('.', '_')}"
-        return {"module": self.user_module(module, Path(entry)), "options": options}
+    def component(self, package: str, entry: str, options: Mapping[str, Any] = {}) -> Component:
+        """A built-in module of one of gvflab's packages, or else the user's file of that kind."""
+        if is_file(entry):
+            kind = package.rpartition(".")[2]
+            module = self.user_module(module_of_file(kind, entry), Path(entry))
+        else:
+            module = f"gvflab.{package}.{entry}"
+        return Component(module=module, options=dict(options))
 
     def user_module(self, module: str, path: Path) -> str:
+        """Note where one of the user's modules is, and give its name back."""
         self._user_files[module] = path
         return module
 
@@ -50,45 +52,36 @@ class Recipes:
 
     def make(
         self,
-        stage: str,
+        spec: JobSpec,
         name: str,
-        settings: Mapping[str, Any],
-        inputs: Mapping[str, Sequence[Recipe]] | None = None,
-        also_runs: Any = (),
+        inputs: Mapping[str, Sequence[Recipe]] = {},
+        also_runs: Iterable[str] = (),
     ) -> Recipe:
-        """`also_runs` holds components that the stage finds in its inputs' settings."""
-        modules = {stage_module(stage), *self._modules([settings, also_runs])}
-        used = {role: recipes for role, recipes in (inputs or {}).items() if recipes}
-        stored = json.loads(json.dumps(settings))  # As a manifest will give them back.
-        code, user_files = self.code_of(frozenset(modules))
-        if self._files and runs_own_code({"settings": stored, "user_files": user_files}):
-            stored["files"] = self._files
-        recipe = Recipe(stage, name, stored, used, code, user_files)
+        """`also_runs` names modules that the stage loads, though no spec names them."""
+        parents = (recipe.spec for recipes in inputs.values() for recipe in recipes)
+        modules = frozenset({*_modules_of(spec, parents), *also_runs})
+        code, user_files = self.code_of(modules)
+        runs_own_code = bool(user_files) or BY_ID in modules
+        recipe = Recipe(
+            spec,
+            name,
+            {role: recipes for role, recipes in inputs.items() if recipes},
+            code,
+            user_files,
+            runs_own_code,
+            self._data_files if runs_own_code else {},
+        )
         return self.made.setdefault(recipe.key, recipe)
 
-    def current_code(self, manifest: Mapping[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
-        """The fingerprints and user's files that an earlier artifact's modules have today."""
-        modules = {
-            name
-            for name in manifest["code"]
-            if name.startswith("gvflab.") and own_path(name).exists()
-        }
-        for module, path in manifest["user_files"].items():
-            if module.startswith("user_") or module in self._modules(manifest["settings"]):
-                modules.add(self.user_module(module, Path(path)))
-        return self.code_of(frozenset(modules))
+    def current_code(
+        self, spec: JobSpec, inputs: Iterable[JobSpec], user_files: Mapping[str, str]
+    ) -> tuple[Fingerprints, UserFiles]:
+        """What the job of an earlier artifact would run today."""
+        for module, path in user_files.items():
+            self.user_module(module, Path(path))
+        return self.code_of(frozenset(_modules_of(spec, inputs)))
 
-    def _modules(self, value: Any) -> Iterator[str]:
-        if isinstance(value, dict):
-            if value.keys() == {"module", "options"}:
-                yield value["module"]
-                return
-            value = list(value.values())
-        if isinstance(value, list):
-            for item in value:
-                yield from self._modules(item)
-
-    def _code_of(self, modules: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
+    def _code_of(self, modules: frozenset[str]) -> tuple[Fingerprints, UserFiles]:
         paths: dict[str, Path] = {}
         for module in sorted(modules):
             for name, path in self.closure(module).items():
@@ -96,3 +89,16 @@ class Recipes:
                     raise UserError(f"{paths[name]} and {path} are both imported as {name}.")
         code = {name: self._code.fingerprint(paths[name]) for name in sorted(paths)}
         return code, {name: str(paths[name]) for name in code if not name.startswith("gvflab.")}
+
+
+def _modules_of(spec: JobSpec, inputs: Iterable[JobSpec]) -> set[str]:
+    """The stage, the components of its spec, and the networks of the inputs that it may run."""
+    loaded: list[object] = [spec]
+    if isinstance(spec, ExperimentSpec):
+        for each in inputs:
+            if isinstance(each, EncoderSpec):
+                loaded += [each.encoder.network, each.encoder.backend]
+            elif isinstance(each, TeacherSpec):
+                loaded.append(each.agent)
+    named = (component.module for part in loaded for component in components(part))
+    return {stage_module(spec.stage), *named}

@@ -20,6 +20,3 @@ class Plinko(MarkovRewardProcess):
         start = np.zeros((SIDE, SIDE))
         start[0] = 1 / SIDE
         super().__init__(np.kron(downward, sideways), rewards.ravel(), start.ravel())
-
-
-plinko = Plinko

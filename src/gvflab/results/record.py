@@ -7,7 +7,7 @@ from typing import Any
 
 from gvflab.analysis.results import Results
 from gvflab.catalogue import AUXILIARY, GATHERED
-from gvflab.config.parsing import parse
+from gvflab.config.validation import validated
 from gvflab.curve_id import CurveId
 from gvflab.layout import STORE
 from gvflab.plan.load_config import read_config
@@ -49,7 +49,7 @@ class Record:
         if configs.record_of(path).exists():
             found = read_sealed(configs.record_of(path))
         else:
-            found = Plan(parse(config)).record(Matcher(Store(STORE)).closest)
+            found = Plan(validated(config), checked=False).record(Matcher(Store(STORE)).closest)
         curves = {CurveId(*identity): stages for identity, _, stages in found["curves"]}
         norms = {CurveId(*identity): norm for identity, norm, _ in found["curves"]}
         swept = {CurveId(*identity): stages for identity, stages in found["swept"]}

@@ -3,19 +3,19 @@
 import sys
 from collections.abc import Callable
 from itertools import islice, product
-from typing import Any
 
 import numpy as np
 import torch
 
 from gvflab.analysis.diagnostics import agent_cells
 from gvflab.arrays import Array, Observation
+from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
 from gvflab.auxiliary.fit import exact_values
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.auxiliary.visits import BINS, bins_of
 from gvflab.curve_id import CurveId
-from gvflab.environments.environment import Environment, play
+from gvflab.environments.environment import Environment, Transition, play
 from gvflab.environments.exact import optimal_action_values
 from gvflab.environments.pictures import camera
 from gvflab.environments.tabulated import Tabulated
@@ -23,58 +23,86 @@ from gvflab.figures.agent_page import Beliefs, Rollout
 from gvflab.learners.learner import GvfSpec
 from gvflab.results import models
 from gvflab.results.record import Record
-from gvflab.stages.auxiliary import agents, asking
-from gvflab.stages.components import world
+from gvflab.specs.auxiliary import AuxiliaryTaskSpec, EncoderSpec, Joint, PretrainingSpec, RunSpec
+from gvflab.stages.auxiliary import agents
+from gvflab.stages.components import World
 from gvflab.stages.contract import cleanups
 from gvflab.store.artifacts import Artifact
 from gvflab.streams import seeded_globals, stream
 
-MOST_FRAMES, SAMPLED_STATES = 1000, 5000
+MOST_FRAMES = 1000
+SAMPLED_STATES = 5000
 Function = Callable[[Array], Array]
 
 
-def showing(record: Record, curve: CurveId, seed: int) -> Rollout:
+def roll_out(record: Record, curve: CurveId, seed: int) -> Rollout:
     run = models.run(record, curve, seed)
+    spec = run.spec(RunSpec)
     inputs = record.store.inputs(run.manifest)
-    learned = inputs["encoder"][0] if "encoder" in inputs else run
+    encoder = inputs["encoder"][0] if "encoder" in inputs else None
     sys.path.append("")  # As in a job, the user's code may load more from the study's folder.
-    for artifact in run, learned:
-        models.admit(artifact, *artifact.manifest["user_files"])
-    agent, rng = models.agent(record, curve, seed), stream("watch", curve.name, seed)
-    values, gvfs = _of_arrays(agent), _of_arrays(agent.gvfs) if agent.has_gvfs else None
+    models.admit(run, spec)
+    if encoder:
+        models.admit(encoder, encoder.spec(EncoderSpec))
+    agent = models.agent(record, curve, seed)
+    values = _of_arrays(agent)
+    rng = stream("watch", curve.name, seed)
     with seeded_globals(rng), cleanups:
-        settings, environment = world(run.settings, inputs)
-        limit, take, pictures = settings["task"]["step_limit"], camera(environment), []
-        context = Context(environment, rng, settings["epsilon"])
+        world = World(spec.environment, [spec.task.step_limit], inputs.get("grid", ()))
+        environment = world.environment
+        limit = world.steps(spec.task.step_limit)
+        context = Context(environment, rng, spec.agent.learning.epsilon)
         policy = EpsilonGreedy(context, lambda seen: values(environment.array(seen)[None]).T)
-
-        def act(observation: Observation) -> int:
-            pictures.append(take(observation) if take else None)
-            return policy.act(observation)
-
-        path = list(play(environment, act, min(limit, MOST_FRAMES), rng))
-        act(path[-1][3])
-        seen = np.array([environment.array(s) for s in (*(step[0] for step in path), path[-1][3])])
+        path, pictures = _filmed_episode(environment, policy, min(limit, MOST_FRAMES), rng)
         states, cells = _states(environment, policy, limit, rng)
-        exact = _exact(environment, learned, settings["task"]["discount"], gvfs is not None)
+        optimal = exact_gvfs = None
+        if isinstance(environment, Tabulated):
+            table = environment.table
+            optimal = optimal_action_values(table, spec.task.discount)[~table.terminal]
+            if agent.has_gvfs:
+                exact_gvfs = _exact_gvfs(environment, spec, encoder)
+
+    *_, last, terminal = path[-1]
+    seen = np.array([environment.array(s) for s in (*(step[0] for step in path), last)])
 
     def beliefs(function: Function, exact: Array | None) -> Beliefs:
         return Beliefs(function(seen), function(states) if len(states) else None, exact)
 
-    asked = learned.settings.get("joint") or learned.settings.get("pretraining", {})
+    def mean_gvfs(observations: Array) -> Array:
+        predictions = _of_arrays(agent.gvfs)(observations)
+        return np.asarray(predictions.mean(axis=1).reshape(len(observations), -1))
+
+    auxiliary = _auxiliary_task(spec, encoder)
     return Rollout(
         curve,
         seed,
         run.key,
-        [(step[1], step[2]) for step in path],
-        path[-1][4],
-        [each for each in pictures if each is not None],
+        [(action, reward) for _, action, reward, _, _ in path],
+        terminal,
+        pictures,
         cells,
         range(1, cells.max() + 1) if isinstance(environment, Tabulated) else range(BINS),
-        beliefs(values, exact[0]),
-        gvfs and beliefs(lambda x: gvfs(x).mean(axis=1).reshape(len(x), -1), exact[1]),
-        asked.get("discounts", []),
+        beliefs(values, optimal),
+        beliefs(mean_gvfs, exact_gvfs) if agent.has_gvfs else None,
+        list(auxiliary.discounts) if auxiliary else [],
     )
+
+
+def _filmed_episode(
+    environment: Environment, policy: EpsilonGreedy, limit: int, rng: np.random.Generator
+) -> tuple[list[Transition], list[Array]]:
+    """One episode, with a picture of each state if the environment can be drawn."""
+    take = camera(environment)
+    pictures = []
+
+    def act(observation: Observation) -> int:
+        if take:
+            pictures.append(take(observation))
+        return policy.act(observation)
+
+    path = list(play(environment, act, limit, rng))
+    act(path[-1][3])  # The last state gets its picture too.
+    return path, pictures
 
 
 def _of_arrays(module: Callable[[torch.Tensor], torch.Tensor]) -> Function:
@@ -100,21 +128,47 @@ def _states(
     return states, bins_of(states).T
 
 
-def _exact(environment: Environment, learned: Artifact, discount: float, gvfs: bool) -> list[Any]:
-    """The optimal action values, and the GVFs' mean over actions, in the non-terminal states."""
-    if not isinstance(environment, Tabulated):
-        return [None, None]
-    table, settings = environment.table, learned.settings
-    optimal = optimal_action_values(table, discount)[~table.terminal]
-    if not gvfs or "source" in settings:
-        return [optimal, None]
-    taken = opened = np.ones_like(table.successor)
-    if "visits.safetensors" in learned.names:
-        taken, opened = map(learned.read("visits.safetensors").get, ("taken", "opened"))
-    asked = asking.auxiliary(settings, {}, 0, environment)
-    control = GvfSpec((discount,), actions=environment.actions) if "joint" in settings else None
-    lessons = AuxiliaryLearner(
-        asked, environment, agents.agent(settings, environment, 0), stream(), 1, control
+def _pretraining(encoder: Artifact | None) -> PretrainingSpec | None:
+    return encoder.spec(EncoderSpec).encoder.pretraining if encoder else None
+
+
+def _auxiliary_task(run: RunSpec, encoder: Artifact | None) -> AuxiliaryTaskSpec | None:
+    if isinstance(run.agent.transfer, Joint):
+        return run.agent.transfer.auxiliary
+    pretraining = _pretraining(encoder)
+    return pretraining.auxiliary if pretraining else None
+
+
+def _exact_gvfs(environment: Tabulated, run: RunSpec, encoder: Artifact | None) -> Array | None:
+    """The GVFs' true values in the non-terminal states, as their mean over the actions.
+
+    None if they were learned in another environment.
+    """
+    auxiliary = _auxiliary_task(run, encoder)
+    pretraining = _pretraining(encoder)
+    if auxiliary is None or (pretraining and pretraining.source):
+        return None
+    table = environment.table
+    if encoder:
+        visits = encoder.read("visits.safetensors")
+        taken, opened = visits["taken"], visits["opened"]
+        control = None
+    else:
+        taken = opened = np.ones_like(table.successor)
+        control = GvfSpec((run.task.discount,), actions=environment.actions)
+    task = agents.auxiliary_task_of(auxiliary, environment, teacher=None)
+    learner = AuxiliaryLearner(
+        task, environment, _idle_agent(environment, run, encoder), stream(), 1, control
     )
-    exact = exact_values(lessons, table, taken, opened)[0][~table.terminal]
-    return [optimal, exact.mean(axis=1) if exact.ndim == 3 else exact]
+    exact = exact_values(learner, table, taken, opened)[0][~table.terminal]
+    return exact.mean(axis=1) if exact.ndim == 3 else exact
+
+
+def _idle_agent(environment: Environment, run: RunSpec, encoder: Artifact | None) -> Agent:
+    """An agent like the one that learned the GVFs, with a step size of 0 since it never learns."""
+    pretraining = _pretraining(encoder)
+    if not (encoder and pretraining):
+        return agents.agent_of(run.agent, environment.shape, 0)
+    network = encoder.spec(EncoderSpec).encoder.network
+    architecture = agents.architecture_of(network, environment.shape)
+    return Agent(agents.backend_of(pretraining.backend), architecture, pretraining.learning, 0)

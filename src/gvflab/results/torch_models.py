@@ -3,17 +3,23 @@
 Each takes a batch of scaled observations, images as (height, width, channels).
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from math import prod
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from gvflab.arrays import Weights
 from gvflab.auxiliary.freezing import Centring
+from gvflab.environments.controls import AsGymnasium, Controls, controls_of
+from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
-from gvflab.learners.architecture import Architecture
+from gvflab.learners.architecture import Architecture, gvf_outputs
 from gvflab.learners.modules import Network, channels_first
+from gvflab.specs.auxiliary import EncoderSpec, Frozen, Joint, RunSpec
 from gvflab.stages.auxiliary import agents
 from gvflab.stages.contract import Input
 
@@ -25,9 +31,8 @@ class FrozenEncoder(nn.Module):
 
     def __init__(self, encoder: Input, norm: float | None) -> None:
         super().__init__()
-        architecture = agents.architecture(
-            encoder.settings["network"], tuple(encoder.facts["shape"])
-        )
+        network = encoder.spec(EncoderSpec).encoder.network
+        architecture = agents.architecture_of(network, tuple(encoder.facts["shape"]))
         self.network = Network.of(architecture, encoder.read("weights.safetensors"))
         shift, self.scale = Centring(**encoder.read("centring.safetensors")).shift_and_scale(norm)
         self.register_buffer("shift", torch.tensor(shift))
@@ -38,7 +43,7 @@ class FrozenEncoder(nn.Module):
         self.requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "FrozenEncoder":
-        """It stays frozen inside a model that trains."""
+        """The encoder stays frozen inside a model that trains."""
         return super().train(False)
 
     def forward(self, observations: Tensor) -> Tensor:
@@ -56,37 +61,61 @@ class FrozenEncoder(nn.Module):
 class TrainedAgent(nn.Module):
     """Gives the main task's action values."""
 
-    def __init__(self, run: Input, seed: int, encoder: FrozenEncoder | None) -> None:
+    def __init__(
+        self,
+        run: Input,
+        seed: int,
+        encoder: FrozenEncoder | None,
+        open_environment: Callable[[], Environment],
+    ) -> None:
+        """`open_environment` makes the run's environment. Only playing the agent calls it."""
         super().__init__()
         if f"seed{seed}.safetensors" not in run.names:
             raise UserError("This run is from before gvflab kept final weights. Build it again.")
-        fine_tuned, weights = (
-            run.settings["network"].get("centred"),
-            run.read(f"seed{seed}.safetensors"),
-        )
-        self.pretrained, self.encoder = (
-            encoder,
-            encoder if encoder and not fine_tuned else nn.Identity(),
-        )
-        seen = encoder.shift.shape if encoder and not fine_tuned else run.facts["shape"]
-        architecture = agents.architecture(run.settings["network"], tuple(seen))
+        spec = run.spec(RunSpec).agent
+        weights = run.read(f"seed{seed}.safetensors")
+        self.pretrained = encoder
+        self.encoder: nn.Module = nn.Identity()
+        seen = tuple(run.facts["shape"])
+        if encoder and isinstance(spec.transfer, Frozen):
+            self.encoder = encoder
+            seen = tuple(encoder.shift.shape)
+        architecture = agents.agent_architecture(spec, seen)
         self.actions = len(weights[f"head.layers.{len(architecture.head)}.bias"])
-        self.discounts = run.settings.get("joint", {}).get("discounts", [])
+        self.discounts: tuple[float, ...] = ()
+        if isinstance(spec.transfer, Joint):
+            self.discounts = spec.transfer.auxiliary.discounts
         architecture = replace(
             architecture,
             head=(*architecture.head, self.actions),
-            gvfs=len(weights.get("gvfs.layers.0.bias", ())),
+            gvfs=gvf_outputs(weights),
         )
         self.network = Network.of(architecture, _without_objective(weights))
         self.has_gvfs = bool(self.discounts or (encoder and encoder.layout))
+        self._open_environment = open_environment
+        self._step_limit: int = run.facts["step_limit"]
         self.eval()
+
+    def act(self, observation: Any) -> int:
+        """The environment's greedy action for one observation, as Gymnasium gives it."""
+        seen = torch.tensor(self._controls.observe(observation))
+        with torch.no_grad():
+            return self._controls.action(int(self(seen[None]).argmax()))
+
+    def make_environment(self) -> AsGymnasium:
+        """The run's own task as a Gymnasium environment, whose observations `act` takes."""
+        return AsGymnasium(self._open_environment(), self._step_limit)
+
+    @cached_property
+    def _controls(self) -> Controls:
+        return controls_of(self._open_environment())
 
     def forward(self, observations: Tensor) -> Tensor:
         values: Tensor = self.network(self.encoder(observations))
         return values
 
     def gvfs(self, observations: Tensor) -> Tensor:
-        """Those that it learned jointly, or else those of its encoder as pre-training left it."""
+        """The GVFs that it learned jointly, or else its encoder's as pre-training left them."""
         if self.pretrained is not None:
             return self.pretrained.gvfs(observations)
         if not self.discounts:

@@ -1,23 +1,26 @@
-"""From a stage's settings to its environment, and to any other part that it loads by name."""
+"""From a spec to the environment, and to any other class that a stage loads by name."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-from gvflab.environments.checked import Checked
-from gvflab.environments.environment import REGISTERED, Environment
+from gvflab.environments.checked import Checked, unchecked
+from gvflab.environments.environment import Environment
 from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.json_values import unpacked
-from gvflab.stages.contract import Inputs, Settings, cleanups
+from gvflab.specs.base import Component
+from gvflab.specs.environments import EnvironmentSpec, FromTable, StepLimit
+from gvflab.stages.contract import Input, cleanups
 from gvflab.streams import seeded_globals, stream
 
 
-def component(described: Settings, base: Any) -> Callable[..., Any]:
-    """The last subclass of `base` that the described module defines, with its options bound."""
+def load(component: Component, base: Any) -> Callable[..., Any]:
+    """The last subclass of `base` that the component's module defines, with its options bound."""
     with seeded_globals(stream("import")):
-        module = import_module(described["module"])
+        module = import_module(component.module)
     classes = [
         value
         for value in vars(module).values()
@@ -26,45 +29,57 @@ def component(described: Settings, base: Any) -> Callable[..., Any]:
     ]
     if not classes:
         raise UserError(f"{module.__file__} must define a subclass of {base.__name__}.")
-    return partial(classes[-1], **unpacked(described["options"]))
+    return partial(classes[-1], **unpacked(component.options))
 
 
-def world(settings: Settings, inputs: Inputs) -> tuple[Settings, Environment]:
-    """The environment, and the settings with what was left to its registry filled in."""
-    if "grid" in inputs:
-        return settings, Tabulated(Table(**inputs["grid"][0].read("table.safetensors")))
-    described = settings["environment"]
-    make = component(described, Environment)
-    with seeded_globals(stream("construction")):  # Every job must get the same task.
-        made: Environment = make()
-    cleanups.callback(made.close)
-    settings = completed(settings, made.registered)
-    made.allow(max(_step_limits(settings), default=0))
-    if described["module"].startswith("gvflab.") and not made.registered:
-        return settings, made
-    return settings, Checked(made, getattr(made, "id", type(made).__name__))
+def construct(component: Component, base: Any) -> Any:
+    """An instance that is the same in every job, even if its class draws random numbers."""
+    make = load(component, base)
+    with seeded_globals(stream("construction")):
+        return make()
 
 
-def source_of(settings: Settings, inputs: Inputs, main: Environment) -> Environment:
-    """Where phase 1 happens. `settings` are as `world` gave them back."""
-    if "source" not in settings:
-        return main
-    grid = {"grid": inputs["source_grid"]} if "source_grid" in inputs else {}
-    return world({**settings, **settings["source"]}, grid)[1]
+class World:
+    """A job's environment, and the step limits that really apply in it."""
+
+    def __init__(
+        self, spec: EnvironmentSpec, limits: Sequence[StepLimit], grid: Sequence[Input] = ()
+    ) -> None:
+        """`limits` are those that it will be played with. A table is read from `grid`."""
+        self._spec = spec
+        self._limits = limits
+        self._grid = grid
+        self.environment = self.another()
+
+    def another(self) -> Environment:
+        """A further instance, which is closed when the job ends."""
+        environment = make_environment(self._spec, self._grid)
+        cleanups.callback(environment.close)
+        environment.allow(max(asked_steps(limit, environment) for limit in self._limits))
+        return environment
+
+    def steps(self, limit: StepLimit) -> int:
+        """The steps after which an episode is cut short, by this limit or by the environment."""
+        asked = asked_steps(limit, self.environment)
+        return min(asked, unchecked(self.environment).own_limit or asked)
+
+    @property
+    def reward_threshold(self) -> float | None:
+        threshold: float | None = unchecked(self.environment).registered.get("solved_at")
+        return threshold
 
 
-def completed(settings: Settings, registered: Settings) -> Settings:
-    def filled(name: str, value: Any) -> Any:
-        if isinstance(value, Mapping) and name != "options":
-            return completed(value, registered)
-        return registered[name] if name in registered and value == REGISTERED else value
-
-    return {name: filled(name, value) for name, value in settings.items()}
+def asked_steps(limit: StepLimit, environment: Environment) -> int:
+    return int(unchecked(environment).registered["step_limit"]) if limit == "registered" else limit
 
 
-def _step_limits(settings: Settings) -> Iterator[int]:
-    for name, value in settings.items():
-        if name == "step_limit":
-            yield value
-        elif isinstance(value, Mapping) and name != "options":
-            yield from _step_limits(value)
+def make_environment(spec: EnvironmentSpec, grid: Sequence[Input] = ()) -> Environment:
+    if isinstance(spec, FromTable):
+        return Tabulated(Table(**grid[0].read("table.safetensors")))
+    made: Environment = construct(spec.component, Environment)
+    if spec.scaled_like:
+        with closing(make_environment(spec.scaled_like)) as source:
+            made.scale_like(unchecked(source))
+    if spec.component.module.startswith("gvflab.") and not made.registered:
+        return made
+    return Checked(made, getattr(made, "id", type(made).__name__))

@@ -1,15 +1,17 @@
 """What a stage is given and what it returns.
 
-A stage is a module with ``build(settings, inputs) -> Product``. It touches no file, so the same
+A stage is a module with ``build(spec, inputs) -> Product``. It touches no file, so the same
 function serves the pipeline and `gvflab verify`, and the store's code is in no training key.
 """
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
-Settings = Mapping[str, Any]
+from gvflab.specs.base import JobSpec
+
+S = TypeVar("S", bound=JobSpec)
 cleanups = ExitStack()
 """Run when the stage has returned, before its artifact is saved."""
 
@@ -21,24 +23,27 @@ class Input(Protocol):
     def key(self) -> str: ...
 
     @property
-    def settings(self) -> Settings: ...
+    def stage(self) -> str: ...
 
     @property
     def facts(self) -> Mapping[str, Any]: ...
 
     @property
     def names(self) -> Sequence[str]:
-        """Of its files."""
+        """The names of its files."""
 
     @property
     def lineage(self) -> Mapping[str, Mapping[str, Any]]:
         """Its manifest and those of all its ancestors, by key."""
 
+    def spec(self, kind: type[S]) -> S:
+        """What its job was told."""
+
     def data(self, name: str) -> bytes:
         """The bytes of one of its files, checked against its checksum."""
 
     def read(self, name: str) -> Any:
-        """The same file, decoded to what `Product.files` held."""
+        """One of its files, decoded to what `Product.files` held."""
 
 
 Inputs = Mapping[str, Sequence[Input]]

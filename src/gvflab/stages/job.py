@@ -9,18 +9,21 @@ import sys
 import time
 from datetime import UTC, datetime
 from importlib import import_module
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from gvflab.errors import UserError
 from gvflab.layout import stage_module
+from gvflab.specs.stages import identity_of, spec_of
 from gvflab.stages.supervision import supervised
 from gvflab.store import lock, provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import fault
 from gvflab.store.pinning import pin
 from gvflab.store.read_tracker import ReadTracker
-from gvflab.store.recipe import runs_own_code
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 ALARMS = {
@@ -43,15 +46,16 @@ def make(
     from gvflab.stages.contract import cleanups  # Only now, so that these are the pinned bytes.
     from gvflab.streams import seeded_globals, stream
 
+    _spare_pandas()
     gc.freeze()
     gc.enable()
     inputs = store.inputs(order)
     linked = store.linked(order)
-    tracker = _admit_own_code(order, store) if runs_own_code(order) else None
-    settings = order["settings"]
+    tracker = _admit_own_code(order, store) if order["runs_own_code"] else None
+    rng = stream("globals", order["stage"], to_builtins(identity_of(order)))
     started = time.process_time()
-    with seeded_globals(stream("globals", order["stage"], settings.get("identity"))), cleanups:
-        product = stage.build(settings, inputs)
+    with seeded_globals(rng), cleanups:
+        product = stage.build(spec_of(order), inputs)
     if tracker:
         linked = {**linked, "reads": tracker.finish()}
     cost = {
@@ -62,6 +66,20 @@ def make(
     }
     made = provenance.of_job(software) | cost
     return store.save(linked, product.files, product.facts, made)
+
+
+def _spare_pandas() -> None:
+    """PyArrow looks for pandas once, at its first array. That import would cost a job 0.35 s."""
+    if pyarrow := sys.modules.get("pyarrow"):
+        sys.meta_path.insert(0, finder := _NoPandas())
+        pyarrow.array([0])
+        sys.meta_path.remove(finder)
+
+
+class _NoPandas(MetaPathFinder):
+    def find_spec(self, fullname: str, *_: Any, **__: Any) -> None:
+        if fullname == "pandas":
+            raise ImportError(fullname)
 
 
 def _peak_memory_mb() -> int:
@@ -92,6 +110,9 @@ def _make_if_needed(job: dict[str, Any], earlier_seconds: float) -> None:
             facts = make(store, job["order"], job["software"], earlier_seconds).facts
             for fact in filter(facts.get, ALARMS):
                 print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
+            for note in facts.get("notes", ()):
+                log.warning("%s", note)
+                print(f"Note on {note}", file=sys.stderr)
         log.info("%s is sound", id)
     except (UserError, OSError) as error:
         log.error("%s", error, exc_info=error.__cause__)
@@ -118,7 +139,7 @@ def main(job_file: str, log_file: str) -> None:
         log.info("waiting for an earlier build's job, which is still making this artifact")
     with lock.hold(lock_file), supervised(job["order"]["id"]):
         _make_if_needed(job, earlier_seconds)
-    if not runs_own_code(job["order"]):
+    if not job["order"]["runs_own_code"]:
         sys.stdout.flush()
         os._exit(0)  # All is saved, and tearing the libraries down would take another 0.1 s.
 

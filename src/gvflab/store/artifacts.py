@@ -6,14 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from gvflab.errors import UserError
+from gvflab.old_formats import FORMAT, upgraded_manifest
+from gvflab.specs.base import JobSpec
 from gvflab.store import files, reads
 from gvflab.store.manifest import Manifest, links
 
-FORMAT = 2
 MANIFEST = "manifest.json"
+S = TypeVar("S", bound=JobSpec)
 
 
 class DamageError(UserError):
@@ -35,6 +39,7 @@ def check_format(record: Manifest, path: Path) -> None:
 def sealed(record: Manifest) -> dict[str, Any]:
     """The record with a format version and a checksum of its own."""
     content = {"format": FORMAT, **record}
+    content.pop("seal", None)
     return content | {"seal": files.digest(content)}
 
 
@@ -74,8 +79,11 @@ class Artifact:
         return str(self.manifest["key"])
 
     @property
-    def settings(self) -> Mapping[str, Any]:
-        return dict(self.manifest["settings"])
+    def stage(self) -> str:
+        return str(self.manifest["stage"])
+
+    def spec(self, kind: type[S]) -> S:
+        return msgspec.convert(self.manifest["settings"], kind)
 
     @property
     def facts(self) -> Mapping[str, Any]:
@@ -141,11 +149,11 @@ class Store:
             manifest = read_sealed(path)
             if manifest["id"] != id:
                 raise DamageError(path, f"belongs to {manifest['id']}")
-            self._opened[id] = Artifact(self, manifest)
+            self._opened[id] = Artifact(self, upgraded_manifest(manifest))
         return self._opened[id]
 
     def inputs(self, order: Manifest) -> dict[str, list[Artifact]]:
-        """Of a recipe's order or of a manifest, by role."""
+        """The artifacts that a recipe's order or a manifest names as its inputs, by role."""
         return {role: [self.open(x["id"]) for x in some] for role, some in order["inputs"].items()}
 
     def linked(self, order: Manifest) -> Manifest:
@@ -163,8 +171,9 @@ class Store:
         facts: Mapping[str, Any],
         provenance: Mapping[str, Any],
     ) -> Artifact:
-        """`order` must be `linked`."""
-        folder, checksums = self.root / order["id"], {}
+        """Write an artifact. `order` must come from `linked`."""
+        folder = self.root / order["id"]
+        checksums = {}
         for name, content in contents.items():
             data = files.encode(name, content)
             files.write(folder / name, data)

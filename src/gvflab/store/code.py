@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,10 @@ COMPANIONS = (".html", ".css", ".js")
 ENTRY_POINT = re.compile(r"^(\w+(?:\.\w+)*):[\w./-]+$")
 """As Gymnasium names a class, or an id that a module registers."""
 OUT_OF_KEYS = ("gvflab.progress",)
+REMEMBERED_FILES = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     path: Path
     files: dict[Path, bytes]
@@ -31,23 +32,28 @@ class Source:
     def read(cls, path: Path) -> "Source":
         paths = [path, *filter(Path.exists, map(path.with_suffix, COMPANIONS))]
         try:
-            files = {each: each.read_bytes() for each in paths}
-            return cls(path, files, ast.parse(files[path], str(path)))
+            return _parsed(path, tuple((each, each.read_bytes()) for each in paths))
         except (OSError, SyntaxError) as error:
             raise UserError(f"Cannot read {path} as Python: {error}") from error
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Ignores layout, comments, docstrings and the wording of raised errors.
 
         In gvflab's own code it also ignores the annotations of functions. A user's may be read at
         run time, as `singledispatch` does.
         """
-        ignored = (
-            ("FunctionDef.returns", "arg.annotation") if self.path.is_relative_to(PACKAGE) else ()
-        )
+        is_gvflabs = self.path.is_relative_to(PACKAGE)
+        ignored = ("FunctionDef.returns", "arg.annotation") if is_gvflabs else ()
         companions = [checksum(data) for path, data in self.files.items() if path != self.path]
         return digest([_essence(self.tree, ignored), companions])[:16]
+
+
+@lru_cache(REMEMBERED_FILES)
+def _parsed(path: Path, contents: tuple[tuple[Path, bytes], ...]) -> Source:
+    """A process that plans several times parses a file again only if its bytes have changed."""
+    files = dict(contents)
+    return Source(path, files, ast.parse(files[path], str(path)))
 
 
 def _essence(node: Any, ignored: Sequence[str]) -> Any:
@@ -91,11 +97,14 @@ class Code:
     def __init__(self) -> None:
         self.source = cache(Source.read)
         self.fingerprint = cache(lambda path: self.source(path).fingerprint)
-        self.closure, self._imported = cache(self._closure), cache(self._imported_by)
+        self.closure = cache(self._closure)
+        self._imported = cache(self._imported_by)
+        self._locate = cache(_locate)
 
     def _closure(self, module: str, path: Path, folders: Sequence[Path] = ()) -> dict[str, Path]:
         """The module and all that it imports from gvflab or from the user's `folders`."""
-        found, queue = {module: path}, [module]
+        found = {module: path}
+        queue = [module]
         for name in queue:
             for imported, located in self._imported(name, found[name], folders).items():
                 if imported not in found:
@@ -104,8 +113,13 @@ class Code:
         return found
 
     def _imported_by(self, module: str, path: Path, folders: Sequence[Path]) -> dict[str, Path]:
-        names = dict.fromkeys(_imports(module, self.source(path)))
-        return {name: located for name in names if (located := _locate(name, folders))}
+        names = _imported_names(module, self.source(path))
+        return {name: located for name in names if (located := self._locate(name, folders))}
+
+
+@lru_cache(REMEMBERED_FILES)
+def _imported_names(module: str, source: Source) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_imports(module, source)))
 
 
 def _imports(module: str, source: Source) -> Iterator[str]:

@@ -9,14 +9,13 @@ from typing import Any
 
 import yaml
 
+from gvflab import old_formats
 from gvflab.json_values import packed, unpacked
 from gvflab.layout import BASES, CONFIGS, LATEST
 from gvflab.store import files
 from gvflab.store.artifacts import DamageError, read_sealed, sealed
 
 HEADER = b"# Saved by gvflab. To change it, copy it out of this folder. Checksum: "
-TABLES = ("options", "labels", "sweep", "arguments")
-"""Format 1 saved these as null where they were empty."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -68,23 +67,12 @@ def load(path: Path) -> dict[str, Any]:
     if first == HEADER + files.checksum(text).encode():
         return dict(packed(yaml.safe_load(text)))
     try:  # Format 1 has no header, but is named after its content.
-        config = _with_tables(yaml.safe_load(data))
+        config = old_formats.upgraded_config(yaml.safe_load(data))
         if path_of(config).name == path.name:
-            return {"stream": None, **config}  # Format 1 had no `stream`.
+            return {**old_formats.CONFIG_OF_FORMAT_1, **config}
     except (yaml.YAMLError, TypeError):
         pass
     raise DamageError(path, "was changed or cut short")
-
-
-def _with_tables(value: Any, within: str = "") -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {
-        name: {}
-        if item is None and (name in TABLES or within == "options")
-        else _with_tables(item, name)
-        for name, item in value.items()
-    }
 
 
 def latest() -> Path | None:

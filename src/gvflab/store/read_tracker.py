@@ -46,7 +46,7 @@ class ReadTracker:
         self._updatable: set[Path] = set()
         """The files that were opened both to read and to write, as `np.memmap` does."""
         self._thread = threading.local()
-        for pattern in order["settings"].get("files", ()):
+        for pattern in order["data_files"]:
             self._note(pattern)
         self._note_named(path_literals.option_texts(order["settings"]), Path())
         for path in self._own:

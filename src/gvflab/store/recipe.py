@@ -6,25 +6,40 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
+from gvflab.specs.base import JobSpec
 from gvflab.store.files import digest
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    stage: str
+    spec: JobSpec
     name: str
-    """For people. It must follow from the settings, because equal keys share one folder."""
-    settings: Mapping[str, Any]
+    """A name for people. It must follow from the spec, because equal keys share one folder."""
     inputs: Mapping[str, Sequence["Recipe"]]
     code: Mapping[str, str]
     """The fingerprint of each module that the stage runs."""
     user_files: Mapping[str, str] = field(default_factory=dict)
-    """Where those modules are that are not gvflab's. Moving a file changes no key."""
+    """The path of each of those modules that is not gvflab's."""
+    runs_own_code: bool = False
+    """Whether it runs code that is not gvflab's: a user's file, or an environment by its id."""
+    data_files: Mapping[str, str | None] = field(default_factory=dict)
+    """If it does, the state of each pattern in the config's `files`."""
+
+    @property
+    def stage(self) -> str:
+        return self.spec.stage
+
+    @cached_property
+    def settings(self) -> Any:
+        """The spec as JSON, as a manifest will give it back."""
+        return msgspec.json.decode(msgspec.json.encode(self.spec))
 
     @cached_property
     def key(self) -> str:
         inputs = {role: [each.key for each in recipes] for role, recipes in self.inputs.items()}
-        return digest([self.stage, self.settings, inputs, self.code])[:16]
+        return digest([self.stage, self.settings, inputs, self.code, self.data_files])[:16]
 
     @cached_property
     def id(self) -> str:
@@ -38,19 +53,24 @@ class Recipe:
     def order(self) -> dict[str, Any]:
         """What a job is told, and the first half of the manifest."""
         inputs = {role: [{"id": each.id} for each in some] for role, some in self.inputs.items()}
-        plain = ("id", "key", "stage", "name", "settings", "code", "user_files")
-        return {name: getattr(self, name) for name in plain} | {"inputs": inputs}
+        return {name: getattr(self, name) for name in ORDER_FIELDS} | {"inputs": inputs}
 
 
-def runs_own_code(order: Mapping[str, Any]) -> bool:
-    """Whether a job runs code that is not gvflab's: a user's file, or an environment by its id."""
-    worlds = order["settings"], order["settings"].get("source", {})
-    modules = (world.get("environment", {}).get("module") for world in worlds)
-    return bool(order["user_files"]) or "gvflab.environments.registered" in modules
+ORDER_FIELDS = (
+    "id",
+    "key",
+    "stage",
+    "name",
+    "settings",
+    "code",
+    "user_files",
+    "runs_own_code",
+    "data_files",
+)
 
 
 def with_ancestors(recipes: Iterable[Recipe]) -> dict[str, Recipe]:
-    """By id, each after its inputs."""
+    """The recipes and all that they are made from, by id, each after its inputs."""
     found: dict[str, Recipe] = {}
 
     def visit(recipe: Recipe) -> None:

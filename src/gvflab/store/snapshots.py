@@ -15,6 +15,7 @@ import yaml
 from gvflab.errors import UserError
 from gvflab.json_values import packed
 from gvflab.layout import SNAPSHOTS
+from gvflab.old_formats import upgraded_manifest
 from gvflab.store import configs, files
 from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
@@ -91,13 +92,14 @@ def load(name: str | Path) -> Snapshot:
         contents = {path: read_checked(root / path, sha) for path, sha in index["files"].items()}
     except DamageError as damage:
         raise UserError(f"{damage.problem}. Restore it: git checkout -- {folder}") from None
+    manifests = json.loads(lzma.decompress(contents[LINEAGE]))
     return Snapshot(
         folder if folder.name else folder.resolve(),
         index["saved"],
         index["seal"],
         {Path(path).stem: data for path, data in contents.items() if path.startswith("tables/")},
         packed(yaml.safe_load(contents[CONFIG])),
-        json.loads(lzma.decompress(contents[LINEAGE])),
+        {key: upgraded_manifest(manifest) for key, manifest in manifests.items()},
     )
 
 

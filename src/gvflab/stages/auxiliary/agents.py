@@ -1,55 +1,117 @@
-"""From a stage's settings to the objects that learning code takes."""
+"""From specs to the agents, tasks and encoders that learning code takes."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
-from gvflab.arrays import Array
+from msgspec import to_builtins
+from numpy.random import Generator
+
 from gvflab.auxiliary.agent import Agent
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
+from gvflab.auxiliary.cumulants.cumulant import Cumulant
+from gvflab.auxiliary.freezing import Centring
+from gvflab.auxiliary.freezing import Frozen as Encoder
+from gvflab.auxiliary.policies.policy import Policy, Values
 from gvflab.environments.environment import Environment
-from gvflab.learners.architecture import Architecture
+from gvflab.environments.exact import optimal_action_values
+from gvflab.environments.tabulated import Tabulated
+from gvflab.learners.architecture import Architecture, Shape
 from gvflab.learners.learner import Backend
-from gvflab.specs.learning import Learning
-from gvflab.stages.components import component
-from gvflab.stages.contract import Inputs, Settings
+from gvflab.specs.auxiliary import (
+    AgentSpec,
+    AuxiliaryTaskSpec,
+    EncoderNetwork,
+    EncoderSetup,
+    ExperimentId,
+    FineTune,
+    Frozen,
+    OwnModule,
+    TeacherSpec,
+)
+from gvflab.specs.base import Component
+from gvflab.stages.components import load
+from gvflab.stages.contract import Input, Inputs
+from gvflab.streams import stream
 
 
-def backend(network: Settings) -> Backend:
-    made: Backend = component(network["backend"], Backend)()
-    return made
+def stream_of(stage: str, identity: ExperimentId, *more: object) -> Generator:
+    return stream(stage, to_builtins(identity), *more)
 
 
-def architecture(network: Settings, shape: tuple[int, ...]) -> Architecture:
-    architecture = Architecture(
-        shape,
-        tuple(map(tuple, network.get("convolutions", ()))),
-        tuple(network.get("dense", ())),
-        tuple(network.get("head", ())),
-        centred=network.get("centred", False),
+def step_size_of(fixed: float | None, inputs: Inputs) -> float:
+    """The spec's own step size, or else the one that tuning chose."""
+    return float(inputs["choice"][0].facts["step_size"]) if fixed is None else fixed
+
+
+def input_at(inputs: Inputs, role: str, index: int) -> Input | None:
+    """One block's input in a role, if the job has any in that role."""
+    return inputs[role][index] if role in inputs else None
+
+
+def backend_of(component: Component) -> Backend:
+    backend: Backend = load(component, Backend)()
+    return backend
+
+
+def architecture_of(
+    network: EncoderNetwork, shape: Shape, head: tuple[int, ...] = (), centred: bool = False
+) -> Architecture:
+    if isinstance(network, OwnModule):
+        custom = _torch_module(network.component)
+        return Architecture(shape, custom=custom, head=head, centred=centred)
+    return Architecture(shape, network.convolutions, network.dense, head, centred=centred)
+
+
+def agent_architecture(spec: AgentSpec, shape: Shape) -> Architecture:
+    """The layers that the main task trains. Under a frozen encoder, `shape` is its features'."""
+    if isinstance(spec.transfer, Frozen):
+        return Architecture(shape, head=spec.head)
+    centred = isinstance(spec.transfer, FineTune)
+    return architecture_of(spec.transfer.network, shape, spec.head, centred)
+
+
+def agent_of(spec: AgentSpec, shape: Shape, step_size: float) -> Agent:
+    architecture = agent_architecture(spec, shape)
+    return Agent(backend_of(spec.backend), architecture, spec.learning, step_size)
+
+
+def frozen_encoder(setup: EncoderSetup, read: Callable[[str], Any], shape: Shape) -> Encoder:
+    """An encoder as a function. `read` gives the files that the `encoder` stage made."""
+    weights = read("weights.safetensors")
+    encode = backend_of(setup.backend).function(architecture_of(setup.network, shape), weights)
+    return Encoder(encode, Centring(**read("centring.safetensors")), weights)
+
+
+def auxiliary_task_of(
+    spec: AuxiliaryTaskSpec, environment: Environment, teacher: Input | None, weight: float = 1
+) -> AuxiliaryTask:
+    return AuxiliaryTask(
+        policy=load(spec.policy, Policy),
+        behaviour=load(spec.behaviour, Policy) if spec.behaviour else None,
+        cumulant=load(spec.cumulant, Cumulant) if spec.cumulant else None,
+        objective=_torch_module(spec.objective) if spec.objective else None,
+        discounts=spec.discounts,
+        backward=spec.backward,
+        weight=weight,
+        teacher=_main_task_values(spec, environment, teacher),
     )
-    if "custom" not in network:
-        return architecture
-    return replace(
-        architecture, custom=component(network["custom"], import_module("torch.nn").Module)
-    )
 
 
-def agent(
-    settings: Settings, seen: Environment, step_size: float, resting: Array | None = None
-) -> Agent:
-    network, learning = (
-        settings["network"],
-        Learning(epsilon=settings["epsilon"], **settings["learning"]),
-    )
-    shape = architecture(network, seen.shape)
-    return Agent(
-        backend(settings if "backend" in settings else network),
-        shape,
-        learning,
-        step_size,
-        resting,
-    )
+def _main_task_values(
+    spec: AuxiliaryTaskSpec, environment: Environment, teacher: Input | None
+) -> Values | None:
+    if spec.optimal_discount is not None:
+        assert isinstance(environment, Tabulated)
+        q = optimal_action_values(environment.table, spec.optimal_discount)
+        return lambda state: q[state, :, None]
+    if teacher is None:
+        return None
+    taught = teacher.spec(TeacherSpec)
+    agent = agent_of(taught.agent, environment.shape, taught.step_size)
+    return agent.frozen_values(environment, teacher.read("weights.safetensors"))
 
 
-def step_size(settings: Settings, inputs: Inputs) -> float:
-    """The one that tuning chose, if there was a choice."""
-    return float((inputs["choice"][0].facts if "choice" in inputs else settings)["step_size"])
+def _torch_module(component: Component) -> Callable[..., Any]:
+    """torch takes seconds to import, so only jobs with such a module do."""
+    return load(component, import_module("torch.nn").Module)

@@ -1,68 +1,117 @@
 """Pre-train one encoder (or only initialise it), and freeze it with its centring."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
+from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.freezing import Centring, Probe, probe_features
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
-from gvflab.environments.environment import Environment
-from gvflab.stages.auxiliary import agents, asking
-from gvflab.stages.components import source_of, world
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.learners.architecture import AUXILIARY_HEADS
+from gvflab.specs.auxiliary import EncoderSetup, EncoderSpec, ExperimentId, PretrainingSpec
+from gvflab.specs.environments import EnvironmentSpec, StepLimit
+from gvflab.stages.auxiliary import agents
+from gvflab.stages.components import World, asked_steps
+from gvflab.stages.contract import Inputs, Product
 from gvflab.streams import stream
 
-HEADS = ("gvfs.", "objective.")
+
+def build(spec: EncoderSpec, inputs: Inputs) -> Product:
+    maker = EncoderMaker(spec.environment, spec.encoder, inputs)
+    if spec.encoder.pretraining is None:
+        return maker.make_untrained(spec.identity)
+    return maker.make(spec.identity, agents.step_size_of(spec.step_size, inputs))
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    settings, environment = world(settings, inputs)
-    return make(settings, inputs, 0, environment, source_of(settings, inputs, environment))
+class EncoderMaker:
+    """Makes a condition's encoders. Wherever they learn, they are centred on the main task."""
 
+    def __init__(
+        self,
+        environment: EnvironmentSpec,
+        setup: EncoderSetup,
+        inputs: Inputs,
+        other_limits: Sequence[StepLimit] = (),
+    ) -> None:
+        """`other_limits` are the step limits with which the caller will play in `world`."""
+        limits = [*setup.step_limits, *other_limits]
+        self.world = World(environment, limits, inputs.get("grid", ()))
+        self._source = self.world.environment
+        if setup.pretraining and setup.pretraining.source:
+            steps = [asked_steps(limit, self.world.environment) for limit in limits]
+            grid = inputs.get("source_grid", ())
+            self._source = World(setup.pretraining.source, steps, grid).environment
+        self._setup = setup
+        self._inputs = inputs
+        self._backend = agents.backend_of(setup.backend)
+        self._architecture = agents.architecture_of(setup.network, self.world.environment.shape)
 
-def make(
-    settings: Settings, inputs: Inputs, index: int, environment: Environment, source: Environment
-) -> Product:
-    """It learns in `source`, and is centred in the main task's `environment`."""
-    backend = agents.backend(settings["network"])
-    architecture = agents.architecture(settings["network"], environment.shape)
-    rng = stream("encoder", settings["identity"])
-    files: dict[str, Any] = {}
-    facts: dict[str, Any] = {"updates": 0, "shape": list(environment.shape)}
-    if "policy" in settings:
-        budget = {name: n for name, n in settings["pretraining"].items() if name != "discounts"}
-        for model in inputs.get("budget", ()):
-            budget["steps"] = model.facts["steps"]
+    def make_untrained(self, identity: ExperimentId) -> Product:
+        rng = agents.stream_of("encoder", identity)
+        weights = self._backend.initial_weights(self._architecture, rng)
+        return self._centred(identity, {"weights.safetensors": weights}, {"updates": 0})
+
+    def make(self, identity: ExperimentId, step_size: float, position: int = 0) -> Product:
+        """Pre-train one encoder. `position` is that of its teacher among the inputs."""
+        spec = self._setup.pretraining
+        assert spec
+        teacher = agents.input_at(self._inputs, "teacher", position)
         result = pretrain(
-            source,
-            asking.auxiliary(settings, inputs, index, source),
-            agents.agent(settings, source, agents.step_size(settings, inputs)),
-            Pretraining(**budget),
-            rng,
-            fit_steps=settings["probe"]["size"],
+            self._source,
+            agents.auxiliary_task_of(spec.auxiliary, self._source, teacher),
+            Agent(agents.backend_of(spec.backend), self._architecture, spec.learning, step_size),
+            self._budget(spec),
+            agents.stream_of("encoder", identity),
+            fit_steps=self._setup.probe.size,
         )
-        learner, weights = result.learner, result.learner.weights()
-        files["heads.safetensors"] = {
-            n: weights.pop(n) for n in list(weights) if n.startswith(HEADS)
+        weights = result.learner.weights()
+        heads = {
+            name: weights.pop(name) for name in list(weights) if name.startswith(AUXILIARY_HEADS)
         }
-        files["visits.safetensors"] = {
-            "visits": result.visits.states,
-            "taken": result.visits.taken,
-            "opened": result.visits.opened,
+        visits = result.visits
+        files = {
+            "weights.safetensors": weights,
+            "heads.safetensors": heads,
+            "visits.safetensors": {
+                "visits": visits.states,
+                "taken": visits.taken,
+                "opened": visits.opened,
+            },
+            "training.parquet": pa.table(result.history.columns()),
         }
-        files["training.parquet"] = pa.table(result.history.columns())
-        facts |= {n: getattr(result, n) for n in ("episodes", "steps", "gvf_fit", "diverged")}
-        facts |= {"updates": learner.updates, "step_size": agents.step_size(settings, inputs)}
-        for questions, *_ in learner.heads:
-            facts["heads"] = [questions.actions, len(questions.discounts), questions.signals]
-    else:
-        weights = backend.initial_weights(architecture, rng)
-    features, _ = probe_features(
-        environment,
-        backend.function(architecture, weights),
-        Probe(**settings["probe"]),
-        stream("probe", settings["identity"]["environment"]),
-    )
-    files["weights.safetensors"] = weights
-    files["centring.safetensors"] = vars(Centring.of(features))
-    return Product(files, facts | {"constant": bool((features == features[0]).all())})
+        facts: dict[str, Any] = {
+            "updates": result.learner.updates,
+            "step_size": step_size,
+            "episodes": result.episodes,
+            "steps": result.steps,
+            "gvf_fit": result.gvf_fit,
+            "diverged": result.diverged,
+        }
+        if result.learner.heads:
+            gvfs = result.learner.heads[-1].spec
+            facts["heads"] = [gvfs.actions, len(gvfs.discounts), gvfs.signals]
+        return self._centred(identity, files, facts)
+
+    def _budget(self, spec: PretrainingSpec) -> Pretraining:
+        step_limit = asked_steps(spec.step_limit, self.world.environment)
+        if "budget" in self._inputs:
+            return Pretraining(step_limit, steps=self._inputs["budget"][0].facts["steps"])
+        return Pretraining(step_limit, spec.episodes, spec.steps)
+
+    def _centred(
+        self, identity: ExperimentId, files: dict[str, Any], facts: dict[str, Any]
+    ) -> Product:
+        probe = self._setup.probe
+        features, _ = probe_features(
+            self.world.environment,
+            self._backend.function(self._architecture, files["weights.safetensors"]),
+            Probe(probe.size, self.world.steps(probe.step_limit)),
+            stream("probe", identity.environment),
+        )
+        measured = {
+            "shape": list(self.world.environment.shape),
+            "constant": bool((features == features[0]).all()),
+        }
+        centring = {"centring.safetensors": vars(Centring.of(features))}
+        return Product(files | centring, facts | measured)

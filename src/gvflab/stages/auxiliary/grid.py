@@ -2,10 +2,11 @@
 
 from gvflab.environments.enumeration import tabulate
 from gvflab.environments.environment import Environment
-from gvflab.stages.components import component
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.specs.auxiliary import GridSpec
+from gvflab.stages.components import construct
+from gvflab.stages.contract import Inputs, Product
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    table = tabulate(component(settings["environment"], Environment)())
+def build(spec: GridSpec, inputs: Inputs) -> Product:
+    table = tabulate(construct(spec.environment.component, Environment))
     return Product({"table.safetensors": vars(table)}, {"states": int((~table.terminal).sum())})

@@ -1,59 +1,100 @@
-"""The main task for one block of seeds, shared by the tuning and the reported runs."""
+"""The main task for one block of seeds, shared by tuning and the reported runs."""
 
 from dataclasses import replace
 from functools import cache
 from math import inf
 
-import numpy as np
-
 from gvflab.arrays import Weights
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
-from gvflab.auxiliary.control import Run, Task, by_chance, padded, q_learning
-from gvflab.auxiliary.freezing import Encoded, Frozen
-from gvflab.environments.environment import Environment
-from gvflab.stages.auxiliary import agents, asking
-from gvflab.stages.auxiliary.frozen import frozen
-from gvflab.stages.contract import Inputs, Settings
+from gvflab.auxiliary.control import Task, by_chance
+from gvflab.auxiliary.freezing import Encoded
+from gvflab.auxiliary.freezing import Frozen as Encoder
+from gvflab.auxiliary.outcome import Outcome, learn_main_task
+from gvflab.specs.auxiliary import (
+    AgentSpec,
+    EncoderSpec,
+    ExperimentId,
+    FineTune,
+    Frozen,
+    Joint,
+    TaskSpec,
+)
+from gvflab.stages.auxiliary import agents
+from gvflab.stages.components import World
+from gvflab.stages.contract import Input, Inputs
 from gvflab.streams import stream
 
 
+def task_of(spec: TaskSpec, world: World) -> Task:
+    step_limit = world.steps(spec.step_limit)
+    return Task(spec.discount, step_limit, spec.episodes, spec.metric, spec.steps, spec.evaluation)
+
+
 class Block:
+    """Makes the runs that share one encoder, or under `joint` one teacher."""
+
     def __init__(
         self,
-        settings: Settings,
-        plain: Environment,
-        encoder: Frozen | None,
-        joint: AuxiliaryTask | None = None,
+        identity: ExperimentId,
+        spec: AgentSpec,
+        task: Task,
+        world: World,
+        encoder: Encoder | None = None,
+        teacher: Input | None = None,
     ) -> None:
-        self.settings, self.task, self.joint = settings, Task(**settings["task"]), joint
-        self.environment, self.resting, self.start = plain, None, Weights()
-        if encoder and settings["network"].get("centred"):  # It is fine-tuned.
-            shift, scale = encoder.centring.shift_and_scale(settings["feature_norm"])
-            self.start = encoder.weights | {"shift": shift, "scale": np.array(scale, np.float32)}
-        elif encoder:
-            self.environment = Encoded(plain, encoder, settings["feature_norm"])
-            self.resting = self.environment.resting
-        rng = stream("chance", settings["identity"]["environment"])
-        self.chance = cache(lambda: by_chance(plain, self.task, rng))
+        self._identity = identity
+        self._spec = spec
+        self._task = task
+        self._environment = world.environment
+        self._evaluated_on = world.another() if task.evaluation else None
+        self._resting = None
+        self._start: Weights = {}
+        self._joint: AuxiliaryTask | None = None
+        match spec.transfer:
+            case Frozen(feature_norm=norm):
+                assert encoder
+                self._environment = Encoded(world.environment, encoder, norm)
+                self._resting = self._environment.resting
+                if self._evaluated_on:
+                    self._evaluated_on = Encoded(self._evaluated_on, encoder, norm)
+            case FineTune(feature_norm=norm):
+                assert encoder
+                self._start = encoder.centred_weights(norm)
+            case Joint(auxiliary=auxiliary, weight=weight):
+                self._joint = agents.auxiliary_task_of(
+                    auxiliary, world.environment, teacher, weight
+                )
+        rng = stream("chance", identity.environment)
+        self.chance = cache(lambda: by_chance(world.environment, task, rng))
 
     @classmethod
-    def of(cls, settings: Settings, inputs: Inputs, index: int, plain: Environment) -> "Block":
-        """With this one of the inputs' encoders or teachers, as far as it has any."""
-        given = inputs["encoder"][index] if "encoder" in inputs else None
-        encoder = frozen(given.settings, given.read, plain.shape) if given else None
-        joint = asking.auxiliary(settings, inputs, index, plain) if "joint" in settings else None
-        return cls(settings, plain, encoder, joint)
+    def from_inputs(
+        cls,
+        identity: ExperimentId,
+        spec: AgentSpec,
+        task: Task,
+        world: World,
+        inputs: Inputs,
+        position: int,
+    ) -> "Block":
+        """The block whose encoder or teacher stands at this position among the job's inputs."""
+        encoder = None
+        if stored := agents.input_at(inputs, "encoder", position):
+            setup = stored.spec(EncoderSpec).encoder
+            encoder = agents.frozen_encoder(setup, stored.read, world.environment.shape)
+        teacher = agents.input_at(inputs, "teacher", position)
+        return cls(identity, spec, task, world, encoder, teacher)
 
-    def learn(self, seed: int, step_size: float, most_steps: float = inf) -> Run:
-        """If it diverges, its remaining episodes count as failures."""
-        agent = agents.agent(self.settings, self.environment, step_size, self.resting)
-        run = q_learning(
-            self.environment,
-            replace(agent, start=self.start),
-            self.task,
-            stream("run", self.settings["identity"], seed),
-            lambda run: run.learner.replay.added > most_steps,
-            self.joint,
+    def learn(self, seed: int, step_size: float, most_steps: float = inf) -> Outcome:
+        """One run, which starts no further episode once it has taken more than `most_steps`."""
+        agent = agents.agent_of(self._spec, self._environment.shape, step_size)
+        return learn_main_task(
+            self._environment,
+            replace(agent, resting=self._resting, start=self._start),
+            self._task,
+            agents.stream_of("run", self._identity, seed),
+            self.chance,
+            self._evaluated_on,
+            self._joint,
+            most_steps,
         )
-        run.episodes = padded(run, self.task, self.chance)
-        return run

@@ -1,47 +1,57 @@
 """The reported runs of one block of seeds."""
 
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from gvflab.auxiliary.outcome import Table
+from gvflab.specs.auxiliary import RunSpec
 from gvflab.stages.auxiliary import agents
-from gvflab.stages.auxiliary.main_task import Block
-from gvflab.stages.components import world
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.stages.auxiliary.main_task import Block, task_of
+from gvflab.stages.components import World
+from gvflab.stages.contract import Inputs, Product
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    (settings, plain), seeds = world(settings, inputs), settings["seeds"]
-    block = Block.of(settings, inputs, 0, plain)
-    step_size, updates = agents.step_size(settings, inputs), 0
-    episodes, diverged, histories, length = [], [], [], block.task.episodes
+def build(spec: RunSpec, inputs: Inputs) -> Product:
+    world = World(spec.environment, [spec.task.step_limit], inputs.get("grid", ()))
+    task = task_of(spec.task, world)
+    block = Block.from_inputs(spec.identity, spec.agent, task, world, inputs, 0)
+    step_size = agents.step_size_of(spec.step_size, inputs)
+    outcomes = {seed: block.learn(seed, step_size) for seed in spec.seeds}
+
+    episodes = []
+    evaluations = []
+    histories = []
     files: dict[str, Any] = {}
-    for seed in seeds:  # One learner, with its replay buffer, is in memory at a time.
-        run = block.learn(seed, step_size)
-        episodes += run.episodes
-        diverged.append(run.diverged)
-        history = run.history.columns()
-        histories.append(
-            pa.table({"seed": np.full(len(history["step"]), seed, np.int32)} | history)
-        )
-        files[f"seed{seed}.safetensors"] = run.learner.weights()
-        updates += run.learner.updates
-        del run
-    table = {
-        "seed": np.repeat(np.int32(seeds), length),
-        "episode": np.tile(np.arange(1, length + 1, dtype=np.int32), len(seeds)),
-        "steps": np.array([episode.steps for episode in episodes], np.int32),
-        "return": np.array([episode.total_reward for episode in episodes]),
-        "diverged": np.repeat(diverged, length),
-    }
-    files |= {"episodes.parquet": pa.table(table), "training.parquet": pa.concat_tables(histories)}
+    for seed, outcome in outcomes.items():
+        columns = dict(outcome.episodes)
+        if not task.steps:
+            del columns["step"]  # It is the running sum of `steps`.
+        episodes.append(_rows(seed, columns, outcome.diverged))
+        if outcome.evaluations:
+            evaluations.append(_rows(seed, outcome.evaluations, outcome.diverged))
+        histories.append(_rows(seed, outcome.history))
+        files[f"seed{seed}.safetensors"] = outcome.weights
+    files["episodes.parquet"] = pa.concat_tables(episodes).combine_chunks()
+    files["training.parquet"] = pa.concat_tables(histories)
+    if evaluations:
+        files["evaluation.parquet"] = pa.concat_tables(evaluations)
     facts = {
         "step_size": step_size,
-        "updates": updates,
-        "score": block.task.score(episodes),
-        "chance": block.task.score(block.chance()) if block.task.metric == "return" else None,
-        "step_limit": block.task.step_limit,
-        "shape": list(plain.shape),
+        "updates": sum(outcome.updates for outcome in outcomes.values()),
+        "score": fmean(np.concatenate([outcome.curve for outcome in outcomes.values()])),
+        "chance": task.score(block.chance()) if task.metric == "return" else None,
+        "step_limit": task.step_limit,
+        "shape": list(world.environment.shape),
     }
     return Product(files, facts)
+
+
+def _rows(seed: int, columns: Table, diverged: bool | None = None) -> pa.Table:
+    count = len(columns["episode"])
+    rows = {"seed": np.full(count, seed, np.int32), **columns}
+    if diverged is not None:
+        rows["diverged"] = np.full(count, diverged)
+    return pa.table(rows)

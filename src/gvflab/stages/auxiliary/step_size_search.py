@@ -1,41 +1,48 @@
-"""What the two tuning stages share: a race between step sizes, on seeds that are never reported."""
+"""What the two tuning stages share: a search among step sizes, on seeds that are never reported."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from gvflab.auxiliary.control import Episode, Task
-from gvflab.auxiliary.tuning import Learn, race, winner
+from gvflab.arrays import Array
+from gvflab.auxiliary.control import Task
+from gvflab.auxiliary.tuning import LearnCurve, score_step_sizes, winner
+from gvflab.specs.auxiliary import SeedBlock
 from gvflab.stages.auxiliary.main_task import Block
-from gvflab.stages.contract import Settings
+
+MakeBlock = Callable[[int, float], Block]
+"""From a position among the blocks, and the candidate step size."""
 
 
-def choose(settings: Settings, block_of: Callable[[Settings, int, float], Block]) -> dict[str, Any]:
-    """The facts of the choice. `block_of` takes a block's settings, its index and the candidate.
+def search(
+    task: Task,
+    step_sizes: Sequence[float],
+    blocks: Sequence[SeedBlock],
+    make_block: MakeBlock,
+    main_task_step_size: float | None = None,
+) -> dict[str, Any]:
+    """The facts of the choice. The main task takes the candidate, unless it has a step size."""
+    updates = []
 
-    The main task is learned with the candidate, unless the settings fix its `step_size`.
-    """
-    task, sizes, updates = Task(**settings["task"]), settings["step_sizes"], []
+    def learn(block: Block, seed: int, step_size: float, most_steps: float) -> Array:
+        outcome = block.learn(seed, step_size, most_steps)
+        updates.append(outcome.updates)
+        return outcome.curve
 
-    def learn(block: Block, seed: int, step_size: float, most_steps: float) -> Sequence[Episode]:
-        run = block.learn(seed, step_size, most_steps)
-        updates.append(run.learner.updates)
-        return run.episodes
+    def runs_of(candidate: float) -> Iterator[LearnCurve]:
+        for position, seed_block in enumerate(blocks):
+            block = make_block(position, candidate)
+            for seed in seed_block.seeds:
+                yield partial(learn, block, seed, main_task_step_size or candidate)
 
-    def runs_of(candidate: float) -> Iterator[Learn]:
-        for index, seeds in enumerate(settings["blocks"]):
-            own = {**settings, "identity": {**settings["identity"], "block": index}}
-            block = block_of(own, index, candidate)
-            for seed in seeds:
-                yield partial(learn, block, seed, settings.get("step_size", candidate))
-
-    trials = race(sizes, runs_of, sum(map(len, settings["blocks"])), task)
-    best = winner(trials, task)
+    runs = sum(len(block.seeds) for block in blocks)
+    candidates = score_step_sizes(step_sizes, runs_of, runs, task)
+    best = winner(candidates, task)
     return {
         "step_size": best.step_size,
         "score": best.score,
-        "at_edge": best.step_size in (sizes[0], sizes[-1]),
-        "sweep": list(map(asdict, trials)),
+        "at_edge": best.step_size in (step_sizes[0], step_sizes[-1]),
+        "sweep": [asdict(candidate) for candidate in candidates],
         "updates": sum(updates),
     }

@@ -1,22 +1,27 @@
 """Train one teacher."""
 
-from gvflab.auxiliary.control import Task
 from gvflab.auxiliary.teacher import train_teacher
+from gvflab.specs.auxiliary import TeacherSpec
 from gvflab.stages.auxiliary import agents
-from gvflab.stages.components import world
-from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.streams import stream
+from gvflab.stages.auxiliary.main_task import task_of
+from gvflab.stages.components import World
+from gvflab.stages.contract import Inputs, Product
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    settings, environment = world(settings, inputs)
+def build(spec: TeacherSpec, inputs: Inputs) -> Product:
+    world = World(spec.environment, [spec.task.step_limit], inputs.get("grid", ()))
     teacher = train_teacher(
-        environment,
-        agents.agent(settings, environment, settings["step_size"]),
-        Task(**settings["task"]),
-        settings["solved_at"],
-        settings["restarts"],
-        stream("teacher", settings["identity"]),
+        world.environment,
+        agents.agent_of(spec.agent, world.environment.shape, spec.step_size),
+        task_of(spec.task, world),
+        world.reward_threshold if spec.solved_at == "registered" else spec.solved_at,
+        spec.restarts,
+        agents.stream_of("teacher", spec.identity),
     )
-    facts = {name: getattr(teacher, name) for name in ("solved", "attempts", "updates", "score")}
+    facts = {
+        "solved": teacher.solved,
+        "attempts": teacher.attempts,
+        "updates": teacher.updates,
+        "score": teacher.score,
+    }
     return Product({"weights.safetensors": teacher.weights}, facts)

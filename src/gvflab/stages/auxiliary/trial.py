@@ -1,66 +1,78 @@
 """Try an environment for a few steps, so that what cannot work stops the build before training."""
 
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import prod
 
-import numpy as np
-
 from gvflab.auxiliary.cumulants.observation import NextObservation
-from gvflab.environments.environment import Environment, play
+from gvflab.environments.trial import TrialReport, try_out
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.replay import check_size
-from gvflab.stages.components import source_of, world
-from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.streams import stream
-
-STEPS = 500
-FAINT = 1e-5
-"""Scaled values that differ by less are all one to a network."""
-
-
-def build(settings: Settings, inputs: Inputs) -> Product:
-    name = settings["identity"]["environment"]
-    try:
-        settings, environment = world(settings, inputs)
-        _play(environment, settings["task"]["step_limit"])
-        _check_fit(environment, settings)
-        if (source := source_of(settings, inputs, environment)) is not environment:
-            _play(source, settings["task"]["step_limit"])
-        if source.shape != environment.shape:
-            raise UserError(
-                f"tasks.{name}.pretrain_on: {settings['source_name']} has observations of shape "
-                f"{source.shape} there, and {name} of shape {environment.shape}. One encoder "
-                "cannot read both."
-            )
-    except Exception as error:
-        cause = error if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-        named = f"{cause}" if name in str(cause) else f"{name} cannot be trained on. {cause}"
-        raise UserError(named) from error
-    facts = {"shape": list(environment.shape), "actions": environment.actions, "steps": STEPS}
-    return Product({}, facts | {"step_limit": settings["task"]["step_limit"]})
+from gvflab.progress import log
+from gvflab.specs.auxiliary import TrialSpec
+from gvflab.specs.environments import StepLimit, Stepped
+from gvflab.stages.auxiliary.main_task import task_of
+from gvflab.stages.components import World, make_environment
+from gvflab.stages.contract import Inputs, Product
 
 
-def _play(environment: Environment, step_limit: int) -> None:
-    rng, view = stream("trial"), getattr(getattr(environment, "inner", None), "view", None)
-    episodes = (
-        play(environment, lambda _: int(rng.integers(environment.actions)), step_limit, rng)
-        for _ in range(STEPS)
-    )
-    firsts, reach = None, np.zeros(2)
-    for *_, seen, _ in islice((step for episode in episodes for step in episode), STEPS):
-        both = np.array([seen, view.raw if view else seen])
-        firsts = both if firsts is None else firsts
-        reach = np.maximum(reach, np.abs(both - firsts).reshape(2, -1).max(axis=1))
-    if reach[0] < FAINT < reach[1]:
+def build(spec: TrialSpec, inputs: Inputs) -> Product:
+    name = spec.environment.name
+    source = _try(spec.source, spec.task.step_limit) if spec.source else None
+    report = _try(spec.environment, spec.task.step_limit)
+    if spec.source and source and source.shape != report.shape:
         raise UserError(
-            "Its space's bounds are so wide that, scaled by them, its observations all look alike. "
-            "Give the task `bounds` of its own."
+            f"tasks.{name}.pretrain_on: {spec.source.name} has observations of shape "
+            f"{source.shape} there, and {name} of shape {report.shape}. One encoder cannot "
+            "read both."
         )
+    with _naming(name):
+        _check_settings(spec, report)
+    notes = [f"{name}: {note}" for note in report.notes]
+    if spec.source and source:
+        notes += [f"{spec.source.name}, for pre-training: {note}" for note in source.notes]
+    facts = {
+        "shape": list(report.shape),
+        "range": [report.lowest, report.highest],
+        "actions": report.actions,
+        "step_limit": report.step_limit,
+        "steps": report.steps,
+        "notes": notes,
+    }
+    return Product({}, facts)
 
 
-def _check_fit(environment: Environment, settings: Settings) -> None:
-    Architecture(environment.shape, tuple(settings["convolutions"])).layers()
-    NextObservation(environment, **settings["cells"])
-    most_steps = settings["task"]["episodes"] * settings["task"]["step_limit"]
-    check_size(min(settings["replay_capacity"], most_steps), 2 * prod(environment.shape))
+def _try(spec: Stepped, step_limit: StepLimit) -> TrialReport:
+    with _naming(spec.name):
+        limit = None if step_limit == "registered" else step_limit
+        report = try_out(lambda: make_environment(spec), limit)
+    log.info("%s has %s", spec.name, report)
+    return report
+
+
+def _check_settings(spec: TrialSpec, report: TrialReport) -> None:
+    """Make what the training jobs will make from the settings, as far as that is quick."""
+    world = World(spec.environment, [spec.task.step_limit])
+    task = task_of(spec.task, world)
+    if task.metric == "steps" and report.step_limit < task.step_limit:
+        raise UserError(
+            f"It ends its episodes by itself after {report.step_limit:,} steps, so under `metric: "
+            f"steps` a failure would look like a success. Set `step_limit: {report.step_limit}`."
+        )
+    Architecture(report.shape, spec.convolutions).layers()
+    NextObservation(world.environment, crop=spec.crop, cell=spec.cell)
+    most_steps = max(task.most_steps, spec.pretrain_episodes * task.step_limit)
+    check_size(min(spec.replay_capacity, most_steps), 2 * prod(report.shape))
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Whatever goes wrong within becomes a message that names the environment."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+        raise UserError(
+            cause if name in cause else f"{name} cannot be trained on. {cause}"
+        ) from error

@@ -1,9 +1,10 @@
 """A page's chart, for print."""
 
 from gvflab.figures.printing import export
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.specs.outputs import ExportSpec
+from gvflab.stages.contract import Inputs, Product
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    kind, page = settings["format"], inputs["page"][0].data("figure.html")
-    return Product({f"figure.{kind}": export(page.decode(), kind)})
+def build(spec: ExportSpec, inputs: Inputs) -> Product:
+    page = inputs["page"][0].data("figure.html").decode()
+    return Product({f"figure.{spec.format}": export(page, spec.format)})

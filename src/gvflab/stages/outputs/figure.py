@@ -2,12 +2,12 @@
 
 from gvflab.figures.drawing import draw
 from gvflab.figures.page import render
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.specs.outputs import FigureSpec
+from gvflab.stages.contract import Inputs, Product
 from gvflab.stages.outputs.input_tables import results_of
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    name = settings["name"]
-    results = results_of(settings, inputs)
-    page = render(name, draw(name, results), results, settings["command"])
+def build(spec: FigureSpec, inputs: Inputs) -> Product:
+    results = results_of(spec.config, inputs)
+    page = render(spec.name, draw(spec.name, results), results, spec.command)
     return Product({"figure.html": page.encode()})

@@ -1,6 +1,6 @@
 """The rows that each gathered table takes from its sources, in parts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,8 @@ import polars as pl
 from gvflab.analysis import plinko
 from gvflab.analysis.costs import costs as costs_of
 from gvflab.analysis.diagnostics import agent_cells
+from gvflab.specs.auxiliary import EncoderSpec, RunSpec
+from gvflab.specs.predecessor import CartPoleSpec, ChainCreditSpec, ChainErrorsSpec
 from gvflab.stages.contract import Input
 
 Parts = Iterator[pl.DataFrame]
@@ -15,15 +17,17 @@ ROWS_PER_PART = 200_000
 
 
 def _rows(source: Input, file: str) -> pl.DataFrame:
-    rows = pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
-    chain = source.settings.get("chain")
-    return rows.select(pl.lit(chain["name"]).alias("chain"), pl.all()) if chain else rows
+    return pl.read_parquet(source.data(file)).with_columns(artifact=pl.lit(source.key))
+
+
+def _block(index: int | None) -> pl.Expr:
+    return pl.lit(index, pl.Int32).alias("encoder")
 
 
 def curves(runs: Sequence[Input]) -> Parts:
     part: list[pl.DataFrame] = []
     for run in runs:
-        block = pl.lit(run.settings["identity"]["block"], pl.Int32).alias("encoder")
+        block = _block(run.spec(RunSpec).identity.block)
         step_size = pl.lit(run.facts["step_size"], pl.Float64).alias("step_size")
         part.append(_rows(run, "episodes.parquet").select(block, pl.all(), step_size))
         if sum(map(len, part)) >= ROWS_PER_PART or run is runs[-1]:
@@ -35,22 +39,21 @@ def training(sources: Sequence[Input]) -> Parts:
     parts = []
     for source in (each for each in sources if "training.parquet" in each.names):
         rows = _rows(source, "training.parquet")
-        pretraining = "pretraining" in source.settings
-        parts.append(
-            rows.select(
-                pl.lit("pretraining" if pretraining else "main_task").alias("phase"),
-                pl.lit(source.settings["identity"]["block"], pl.Int32).alias("encoder"),
-                pl.lit(None, pl.Int32).alias("seed") if pretraining else "seed",
-                pl.exclude("seed"),
-            )
-        )
+        if source.stage == EncoderSpec.stage:
+            phase = "pretraining"
+            block = source.spec(EncoderSpec).identity.block
+            rows = rows.select(pl.lit(None, pl.Int32).alias("seed"), pl.all())
+        else:
+            phase = "main_task"
+            block = source.spec(RunSpec).identity.block
+        parts.append(rows.select(pl.lit(phase).alias("phase"), _block(block), pl.all()))
     if parts:
         yield pl.concat(parts).fill_nan(None)
 
 
 def visits(sources: Sequence[Input]) -> Parts:
-    """Summed over the encoders: by the agent's cell on a grid, and otherwise by bin."""
-    encoders = [source for source in sources if "identity" in source.settings]
+    """The visits, summed over the encoders: by the agent's cell on a grid, and otherwise by bin."""
+    encoders = [source for source in sources if source.stage == EncoderSpec.stage]
     visits = np.sum([each.read("visits.safetensors")["visits"] for each in encoders], axis=0)
     cells = np.argwhere(np.ones_like(visits)) if visits.ndim == 2 else np.zeros((0, 2), int)
     for grid in sources[len(encoders) :]:
@@ -60,16 +63,35 @@ def visits(sources: Sequence[Input]) -> Parts:
     yield frame.group_by("x", "y", maintain_order=True).sum().with_columns(artifacts=keys)
 
 
-def plinko_summary(sweeps: Sequence[Input]) -> Parts:
+def chain_summary(sweeps: Sequence[Input]) -> Parts:
     for sweep in sweeps:
         summary = plinko.summarise(_rows(sweep, "errors.parquet"))
-        # Measured on Plinko at the default point, whose runs come first.
+        # These are measured at the default point, whose runs come first.
         for name in "successor_distance", "fixed_point_distance":
             distances = pl.Series(name, sweep.facts.get(name), pl.Float64)
             summary = summary.with_columns(
                 distances.extend_constant(None, len(summary) - len(distances))
             )
         yield summary
+
+
+def _by_chain(rows_of: Callable[[Sequence[Input]], Parts], sources: Sequence[Input]) -> Parts:
+    """The rows of jobs on several chains, with the name of each one's chain."""
+    for source in sources:
+        if source.stage == ChainCreditSpec.stage:
+            chain = source.spec(ChainCreditSpec).chain
+        else:
+            chain = source.spec(ChainErrorsSpec).chain
+        for rows in rows_of([source]):
+            yield rows.select(pl.lit(chain.name).alias("chain"), pl.all())
+
+
+def chains_as_stored(sources: Sequence[Input]) -> Parts:
+    return _by_chain(as_stored, sources)
+
+
+def chains_summaries(sources: Sequence[Input]) -> Parts:
+    return _by_chain(chain_summary, sources)
 
 
 def plinko_trials(sources: Sequence[Input]) -> Parts:
@@ -86,7 +108,7 @@ def plinko_trials(sources: Sequence[Input]) -> Parts:
 
 def cartpole_readings(runs: Sequence[Input]) -> Parts:
     for run in runs:
-        yield _rows(run, "returns.parquet").with_columns(beta=run.settings["agent"]["beta"])
+        yield _rows(run, "returns.parquet").with_columns(beta=run.spec(CartPoleSpec).problem.beta)
 
 
 def predecessor_scores(sources: Sequence[Input]) -> Parts:
@@ -109,6 +131,6 @@ def costs(trained: Sequence[Input]) -> Parts:
 
 
 def as_stored(sources: Sequence[Input]) -> Parts:
-    """Of sources that hold one table each."""
+    """The rows of sources that hold one table each."""
     for source in sources:
         yield from _rows(source, source.names[0]).iter_slices(ROWS_PER_PART)

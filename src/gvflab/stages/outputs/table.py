@@ -9,18 +9,19 @@ from pyarrow.parquet import ParquetWriter
 
 from gvflab.catalogue import GATHERED
 from gvflab.curve_id import CurveId
-from gvflab.stages.contract import Input, Inputs, Product, Settings
+from gvflab.specs.outputs import TableSpec
+from gvflab.stages.contract import Input, Inputs, Product
 
 Groups = Sequence[tuple[CurveId | None, Sequence[Input]]]
 """Each curve with its sources; or None with all of them, if the table does not go by curve."""
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
+def build(spec: TableSpec, inputs: Inputs) -> Product:
     groups: Groups = [(None, inputs["sources"])]
-    if "curves" in settings:
+    if spec.curves is not None:
         sources = iter(inputs["sources"])
-        groups = [(CurveId(*name), list(islice(sources, n))) for name, n in settings["curves"]]
-    return Product({"table.parquet": gather(settings["name"], groups)})
+        groups = [(curve, list(islice(sources, count))) for curve, count in spec.curves]
+    return Product({"table.parquet": gather(spec.name, groups)})
 
 
 def gather(name: str, groups: Groups) -> bytes | None:

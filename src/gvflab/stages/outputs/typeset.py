@@ -3,9 +3,10 @@
 import polars as pl
 
 from gvflab.analysis.typesetting import FORMATS
-from gvflab.stages.contract import Inputs, Product, Settings
+from gvflab.specs.outputs import TypesetSpec
+from gvflab.stages.contract import Inputs, Product
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    kind, table = settings["format"], pl.read_parquet(inputs["table"][0].data("table.parquet"))
-    return Product({f"table.{kind}": FORMATS[kind](table).encode()})
+def build(spec: TypesetSpec, inputs: Inputs) -> Product:
+    table = pl.read_parquet(inputs["table"][0].data("table.parquet"))
+    return Product({f"table.{spec.format}": FORMATS[spec.format](table).encode()})

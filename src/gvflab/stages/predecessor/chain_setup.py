@@ -1,4 +1,4 @@
-"""What the prediction stages run on: Plinko, or a chain of the user's."""
+"""What the prediction stages share: from a chain's spec to its episodes and runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,50 +7,51 @@ from typing import Any
 
 from gvflab.errors import UserError
 from gvflab.predecessor.methods import METHODS, WITH_FEATURES
-from gvflab.predecessor.plinko import plinko
 from gvflab.predecessor.prediction import Parameters, Run
 from gvflab.predecessor.process import Episodes, MarkovRewardProcess
-from gvflab.stages.components import component
-from gvflab.stages.contract import Settings
+from gvflab.specs.predecessor import Arrays, ChainJobSpec, Point
+from gvflab.stages.components import construct
 from gvflab.streams import stream
 
-PARAMETER_NAMES = ("alpha", "beta", "lambda", "gamma")
 
-
-def parameters_of(point: Settings) -> Parameters:
-    return Parameters(*(float(point[name]) for name in PARAMETER_NAMES))
+def parameters_of(point: Point) -> Parameters:
+    return Parameters(point.alpha, point.beta, point.lambda_, point.gamma)
 
 
 @dataclass(frozen=True)
-class Board:
+class ChainProblem:
     process: MarkovRewardProcess
-    name: str = "plinko"
-    salt: str | None = None
-    features: Any = None
-    step_limit: int | None = None
+    name: str
+    salt: str | None
+    features: Any
+    step_limit: int | None
 
-    def episodes(self, seed: int, count: int, *use: str) -> Episodes:
-        """The same for every method and point. Asking for more episodes extends them."""
-        rng = stream(self.name, *use, seed, salt=None if use else self.salt)
+    def episodes(self, seed: int, count: int) -> Episodes:
+        """They are the same for every method and point. Asking for more extends them."""
+        rng = stream(self.name, seed, salt=self.salt)
         return self.process.sample(count, rng, self.step_limit)
 
+    def tuning_episodes(self, seed: int, count: int) -> Episodes:
+        return self.process.sample(count, stream(self.name, "tuning", seed), self.step_limit)
+
     def run(self, method: str, episodes: Episodes, point: Parameters) -> Run:
-        linear = {"features": self.features} if method in WITH_FEATURES else {}
-        return METHODS[method](episodes, point, **linear)
+        if method in WITH_FEATURES:
+            return METHODS[method](episodes, point, features=self.features)
+        return METHODS[method](episodes, point)
 
 
 @contextmanager
-def board_of(settings: Settings) -> Iterator[Board]:
-    """Within it, what the process refuses is the user's to put right."""
-    if not (chain := settings.get("chain")):
-        yield Board(plinko(), salt=settings.get("salt"))
-        return
+def open_chain(spec: ChainJobSpec) -> Iterator[ChainProblem]:
+    """Within this context, what the process refuses is the user's to put right."""
+    chain = spec.chain
     try:
-        if "file" in chain:
-            process = component(chain["file"], MarkovRewardProcess)()
+        if isinstance(given := chain.process, Arrays):
+            process = MarkovRewardProcess(given.transitions, given.rewards, given.start)
         else:
-            process = MarkovRewardProcess(chain["transitions"], chain["rewards"], chain["start"])
-        features = chain.get("features", getattr(process, "features", None))
-        yield Board(process, chain["name"], settings.get("salt"), features, chain.get("step_limit"))
+            process = construct(given.component, MarkovRewardProcess)
+        features = chain.features
+        if features is None:
+            features = getattr(process, "features", None)
+        yield ChainProblem(process, chain.name, spec.salt, features, chain.step_limit)
     except ValueError as error:
-        raise UserError(f"chains.{chain['name']}: {error}.") from error
+        raise UserError(f"chains.{chain.name}: {error}.") from error

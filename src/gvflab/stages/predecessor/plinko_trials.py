@@ -8,30 +8,32 @@ import pyarrow as pa
 from gvflab.predecessor.checks import Floats, require_positive
 from gvflab.predecessor.methods import METHODS
 from gvflab.predecessor.process import Episodes
-from gvflab.stages.contract import Inputs, Product, Settings
-from gvflab.stages.predecessor.chain_setup import Board, board_of, parameters_of
+from gvflab.specs.predecessor import ChainCreditSpec
+from gvflab.stages.contract import Inputs, Product
+from gvflab.stages.predecessor.chain_setup import ChainProblem, open_chain, parameters_of
 
-READINGS = ("td_pr_listed", "td_pr_derived")
+TD_PR_FORMS = ("td_pr_listed", "td_pr_derived")
 MOST_EPISODES = 100_000
 
 
-def build(settings: Settings, inputs: Inputs) -> Product:
-    with board_of(settings) as board:
-        process, point = board.process, parameters_of(settings)
-        episodes, exact_values = (
-            _until_rewarded(board, settings["trials"]),
-            process.values(point.gamma),
-        )
+def build(spec: ChainCreditSpec, inputs: Inputs) -> Product:
+    point = parameters_of(spec.point)
+    with open_chain(spec) as chain:
+        process = chain.process
+        episodes = _until_rewarded(chain, spec.trials)
+        exact_values = process.values(point.gamma)
         # Under a step limit, the expected trace has no such closed form.
-        traces = None if board.step_limit else process.expected_traces(point.decay)
-    runs = {method: METHODS[method](episodes, point) for method in ("td_lambda", *READINGS)}
+        traces = None if chain.step_limit else process.expected_traces(point.decay)
+    runs = {method: METHODS[method](episodes, point) for method in ("td_lambda", *TD_PR_FORMS)}
 
-    states, side = np.arange(process.size, dtype=np.int32), ceil(sqrt(process.size))
+    states = np.arange(process.size, dtype=np.int32)
+    side = ceil(sqrt(process.size))
     tables = []
     for trial, episode in enumerate(np.flatnonzero(episodes.returns).tolist(), start=1):
         path = episodes.path(episode)
         shown = {name: (run.credit[episode], run.values[episode]) for name, run in runs.items()}
-        shown |= {} if traces is None else {"exact": (traces[:, path[-1]], exact_values)}
+        if traces is not None:
+            shown["exact"] = traces[:, path[-1]], exact_values
         for method, (credit, values) in shown.items():
             columns = {
                 "trial": np.full_like(states, trial),
@@ -51,22 +53,22 @@ def build(settings: Settings, inputs: Inputs) -> Product:
         "updates": len(runs) * len(episodes.states),
         "score": runs["td_pr_derived"].errors(exact_values).tolist()[-1],
         "first_episode": {
-            name: _match(runs[name].credit.data[0, before], trace) for name in READINGS
+            name: _match(runs[name].credit.data[0, before], trace) for name in TD_PR_FORMS
         },
     }
     return Product({"trials.parquet": pa.concat_tables(tables)}, facts)
 
 
-def _until_rewarded(board: Board, trials: int) -> Episodes:
+def _until_rewarded(chain: ChainProblem, trials: int) -> Episodes:
     """Seed 0's episodes, up to the one that pays for the `trials`-th time."""
     require_positive(trials=trials)
     count = trials
-    while len(rewarded := np.flatnonzero(board.episodes(0, count).returns)) < trials:
+    while len(rewarded := np.flatnonzero(chain.episodes(0, count).returns)) < trials:
         if (count := 2 * count) > MOST_EPISODES:
             raise ValueError(
                 f"only {len(rewarded)} of {count // 2:,} episodes paid; lower `trials`"
             )
-    return board.episodes(0, int(rewarded[trials - 1]) + 1)
+    return chain.episodes(0, int(rewarded[trials - 1]) + 1)
 
 
 def _match(column: Floats, trace: Floats) -> dict[str, float] | None:
