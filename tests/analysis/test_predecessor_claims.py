@@ -9,6 +9,7 @@ from protocol import CONFIG
 from gvflab.analysis.claims.predecessor import claims
 from gvflab.analysis.plinko import summarise
 from gvflab.analysis.results import Results
+from gvflab.specs.predecessor import PLINKO, ChainErrorsSpec
 from gvflab.stages.predecessor import plinko
 from gvflab.store.files import encode
 
@@ -55,7 +56,7 @@ def verdicts(
                     fixed_point_distance=far, successor_distance=0.3
                 )
             )
-        if point == CONFIG.plinko.default_point:
+        if point == to_builtins(CONFIG.plinko.default_point):
             best = [
                 each.with_columns(tuned=pl.lit(tuned))
                 for each in summary
@@ -163,14 +164,15 @@ def test_equal_methods_are_seldom_told_apart():
 def test_td_prs_own_matrix_would_pass_as_psi():
     """The yardstick's control: on other seeds, M is as near its fixed point as M."""
     settings = {
+        "chain": PLINKO,
         "method": "td_pr_derived",
         "points": [CONFIG.plinko.default_point],
         "seeds": 30,
         "episodes": 2000,
     }
     first, second = (
-        np.median(plinko.build(settings | {"salt": salt}, {}).facts["fixed_point_distance"])
-        for salt in "ab"
+        np.median(plinko.build(spec, {}).facts["fixed_point_distance"])
+        for spec in (ChainErrorsSpec(salt=salt, **settings) for salt in "ab")
     )
     assert first > 0.1
     assert second == pytest.approx(first, rel=0.1)

@@ -121,7 +121,8 @@ def tracked(folder, code):
 import json, pathlib
 from concurrent.futures import ThreadPoolExecutor
 from gvflab.store.read_tracker import ReadTracker
-tracker = ReadTracker({{"user_files": {{}}, "settings": {{}}, "data_files": {{}}}}, pathlib.Path("store"))
+order = {{"user_files": {{}}, "settings": {{}}, "data_files": {{}}}}
+tracker = ReadTracker(order, pathlib.Path("store"))
 {code}
 print(json.dumps(list(tracker.finish())))
 """
