@@ -7,6 +7,7 @@ memory: the stored files stay as they are.
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from msgspec import convert, json, to_builtins
 from gvflab.curve_id import CurveId
 from gvflab.specs.base import module_of_file
 from gvflab.specs.environments import BY_ID
+from gvflab.specs.learning import Learning
 from gvflab.specs.predecessor import PLINKO
 from gvflab.specs.stages import SPECS
 
@@ -144,7 +146,7 @@ def _experiment(settings: Json) -> Json:
 
 
 def _learning(settings: Json) -> Json:
-    return {**settings["learning"], "epsilon": settings["epsilon"]}
+    return {**asdict(Learning()), **settings["learning"], "epsilon": settings["epsilon"]}
 
 
 def _network(network: Json) -> Json:
