@@ -21,6 +21,8 @@ PAPER_FIGURES = {"observation": 2, "difference": 3}
 """The number that the paper gives each cumulant's figure."""
 TEXT_FORMATS = ("csv", "tex")
 """The formats in which the table of scores is also written."""
+CURVES = ("curves", "evaluation")
+"""The tables that the main task's curves are made from. Whatever reads curves needs both."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Output:
     """The curves that the output covers. Its source tables are narrowed to these."""
     requires: CurveFilter | None = None
     """The output exists only if one of its curves also passes this filter."""
+    only_evaluated: bool = False
+    """Whether a gathered table covers only the curves whose task has an `evaluation`."""
     sections: tuple[str, ...] = ()
     """The sections of the config that it shows, such as `plinko`."""
     arguments: tuple[str, ...] = ()
@@ -57,6 +61,9 @@ _CARTPOLE = ("cartpole", "cartpole_readings")
 
 GATHERED = {
     "curves": _auxiliary("stages.outputs.rows:curves", ("run",), filters.every),
+    "evaluation": _auxiliary(
+        "stages.outputs.rows:evaluation", ("run",), filters.every, only_evaluated=True
+    ),
     "training": _auxiliary("stages.outputs.rows:training", ("encoder", "run"), filters.every),
     "representations": _auxiliary(
         "stages.outputs.rows:as_stored", ("diagnostics",), filters.unswept
@@ -88,21 +95,21 @@ GATHERED = {
 """The tables that are gathered from artifacts."""
 
 INFERRED = {
-    "scores": _auxiliary("analysis.scores:scores", ("curves",)),
-    "aggregate": _auxiliary("analysis.aggregate:aggregate", ("curves",)),
-    "contrasts": _auxiliary("analysis.contrasts:contrasts", ("curves",)),
+    "scores": _auxiliary("analysis.scores:scores", CURVES),
+    "aggregate": _auxiliary("analysis.aggregate:aggregate", CURVES),
+    "contrasts": _auxiliary("analysis.contrasts:contrasts", CURVES),
     "correlations": _auxiliary("analysis.correlations:correlations", ("representations",)),
     "combination_contrasts": _auxiliary("analysis.combination:contrasts", ("combination",)),
-    "luck": _auxiliary("analysis.luck:luck", ("curves",), filters.rival),
-    "variance": _auxiliary("analysis.crossing:variance", ("curves",), filters.crossable),
+    "luck": _auxiliary("analysis.luck:luck", CURVES, filters.rival),
+    "variance": _auxiliary("analysis.crossing:variance", CURVES, filters.crossable),
     "variant_claims": _auxiliary(
         "analysis.claims.variants:variant_claims",
-        ("curves",),
+        CURVES,
         filters.in_claims,
         requires=filters.swept,
     ),
     "claims": Output(
-        None, "analysis.claims.table:claims", ("curves", *_PLINKO, "plinko_trials", *_CARTPOLE)
+        None, "analysis.claims.table:claims", (*CURVES, *_PLINKO, "plinko_trials", *_CARTPOLE)
     ),
 }
 """The tables that are inferred from other tables."""
@@ -123,24 +130,24 @@ def _figure_of(table: str, builder: str) -> Output:
 _FIGURES = {
     "conditions": _auxiliary(
         "figures.learning:conditions",
-        ("curves", "scores"),
+        (*CURVES, "scores"),
         filters.named_or_baseline,
         requires=filters.named,
     ),
     "sweep": Output(
-        None, "figures.sweep:sweep", ("curves", "predecessor_sweep", "scores"), filters.swept
+        None, "figures.sweep:sweep", (*CURVES, "predecessor_sweep", "scores"), filters.swept
     ),
     "variants": _figure_of("variant_claims", "figures.variants:variants"),
     "variance": _figure_of("variance", "figures.variance:variance"),
     "luck": _figure_of("luck", "figures.luck:luck"),
     "controls": _auxiliary(
         "figures.learning:controls",
-        ("curves", "scores", "contrasts"),
+        (*CURVES, "scores", "contrasts"),
         filters.listed,
         requires=filters.control,
     ),
     "gains": _auxiliary(
-        "figures.gains:gains", ("curves", "contrasts"), filters.in_gains, requires=filters.untrained
+        "figures.gains:gains", (*CURVES, "contrasts"), filters.in_gains, requires=filters.untrained
     ),
     "representations": _figure_of("correlations", "figures.encoders:representations"),
     "visits": _auxiliary("figures.visits:visits", ("visits",)),
@@ -154,8 +161,8 @@ _FIGURES = {
     "pf_fig2b": _predecessor("figures.predecessor:cartpole", _CARTPOLE, sections=("cartpole",)),
 }
 _LAST_FIGURES = {
-    "training": _auxiliary("figures.training:training", ("training", "curves")),
-    "step_sizes": _auxiliary("figures.step_sizes:step_sizes", ("curves",), filters.unswept),
+    "training": _auxiliary("figures.training:training", ("training", *CURVES)),
+    "step_sizes": _auxiliary("figures.step_sizes:step_sizes", CURVES, filters.unswept),
 }
 
 
@@ -180,7 +187,7 @@ def figures(config: Mapping[str, Any]) -> dict[str, Output]:
 def _figure_of_cumulant(name: str) -> Output:
     return _auxiliary(
         "figures.learning:of_cumulant",
-        ("curves", "scores"),
+        (*CURVES, "scores"),
         filters.of_cumulant(name),
         requires=filters.pretrained,
         arguments=(name,),

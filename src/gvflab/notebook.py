@@ -10,8 +10,9 @@ from pathlib import Path
 
 import polars as pl
 
-from gvflab.analysis.aggregate import by_condition
+from gvflab.analysis.aggregate import budgets, by_condition
 from gvflab.arrays import Array
+from gvflab.catalogue import CURVES
 from gvflab.config.values import normalise_name
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
@@ -53,7 +54,7 @@ def load_scores(
     The columns are in the order of the config's `environments`.
     """
     with _record(directory, configfile) as record:
-        results = record.results(["curves"])
+        results = record.results(CURVES)
         planned = dict.fromkeys(curve.environment for curve in record.curves)
         if missing := [each for each in planned if each not in results.environments]:
             raise UserError(
@@ -64,6 +65,10 @@ def load_scores(
         gaps = [c.name for c in record.curves if c.condition in begun and c not in results.curves]
         if gaps:
             record.notes.append(f"These have not finished, so have no scores: {', '.join(gaps)}.")
+        budget_of = budgets(results)
+        if len(set(budget_of.values())) > 1:
+            each = ", ".join(f"{name} ({budget})" for name, budget in budget_of.items())
+            record.notes.append(f"Scores on different budgets are not comparable: {each}.")
     if not (scores := by_condition(results, normalised)):
         raise UserError("No condition has finished in every environment.")
     return scores

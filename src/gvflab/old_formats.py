@@ -359,11 +359,15 @@ CONFIG_OF_FORMAT_1 = {"stream": None}
 """The settings that format 1 did not have, where today's default would give other results."""
 
 
-def upgraded_table(rows: "pl.LazyFrame") -> "pl.LazyFrame":
-    """Any table, with the columns that name a curve today."""
+def upgraded_table(name: str, rows: "pl.LazyFrame") -> "pl.LazyFrame":
+    """A gathered table of any format, with today's columns."""
     import polars as pl  # Planning reads manifests, and must not pay for this import.
 
     columns = rows.collect_schema().names()
+    # Such a table has only budgets of episodes. Today's snapshots also leave the column out there.
+    if name == "curves" and "step" not in columns:
+        run = (pl.col("episode") == 1).cum_sum()
+        rows = rows.with_columns(step=pl.col("steps").cast(pl.Int64).cum_sum().over(run))
     if "variant" not in columns or "condition" in columns:
         return rows
     condition = pl.concat_str("policy", "cumulant", "variant", separator="/", ignore_nulls=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gvflab.analysis.budget import Budget
 from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES, claims
 from gvflab.analysis.claims.improvement import mean_improvement
 from gvflab.analysis.curves import Curve
@@ -39,7 +40,7 @@ def judged(score, environments=ALL, metric="steps"):
             )
             blocks = np.arange(len(values))
             curves[identity] = Curve(
-                identity, metric, values[:, None], blocks, blocks, blocks < 0, []
+                identity, metric, values[:, None], blocks, blocks, blocks < 0, [], Budget(1)
             )
     return {claim.name: claim for claim in claims(curves)}
 

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from made_up import run_manifest
 
 from gvflab.analysis import health
 from gvflab.analysis.results import Results
@@ -23,9 +24,12 @@ def results_of(steps=LEARNING, solved=(), sweep=None, metric="steps", cumulant=N
         trials = [{"step_size": n, "score": score} for n, score in enumerate(sweep)]
         manifests["c"] = manifest("tuning", {"step_size": np.argmin(sweep), "sweep": trials})
         inputs["choice"] = ["c"]
-    manifests["r"] = manifest("run", {"chance": -100, "step_limit": 100}, **inputs)
+    spec = run_manifest({}, metric=metric, episodes=steps.shape[1])["settings"]
+    manifests["r"] = manifest("run", {"chance": -100, "step_limit": 100}, spec, **inputs)
     seed, episode = np.indices(steps.shape).reshape(2, -1)
-    rows = pl.DataFrame({"seed": seed, "episode": episode + 1, metric: steps.ravel()})
+    rows = pl.DataFrame(
+        {"seed": seed, "episode": episode + 1, "steps": 1} | {metric: steps.ravel()}
+    )
     names = {"environment": "e", "policy": "p", "cumulant": cumulant, "variant": None}
     rows = rows.with_columns(
         **{name: pl.lit(text, pl.String) for name, text in (names | {"artifact": "r"}).items()},

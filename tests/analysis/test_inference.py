@@ -61,10 +61,10 @@ def test_an_inferred_table_may_read_another(inferred_from_luck, monkeypatch):
     assert plan.output("results/tables/second.parquet").parents == [luck]
 
     def count(output, results):
-        return results.table(*output.sources) + 1
+        return results.table(output.sources[0]) + 1
 
     monkeypatch.setattr(Output, "build", count)
-    curves = files.encode(".parquet", pl.DataFrame({"n": [0]}).to_arrow())
+    curves = files.encode(".parquet", pl.DataFrame({"step": [0]}).to_arrow())
     assert with_inferred(Results({"curves": curves}, {}), ["second"]).table("second").item() == 2
 
 

@@ -10,6 +10,7 @@ import yaml
 from scipy import stats
 from studies import ROOT
 
+from gvflab.analysis.budget import Budget
 from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES
 from gvflab.analysis.claims.variants import variant_claims
 from gvflab.analysis.crossing import components, crossings, shares, variance
@@ -26,7 +27,7 @@ def curve(scores, identity=None, metric="steps"):
     scores = np.reshape(scores, (len(scores), -1))
     blocks = np.repeat(np.arange(len(scores)), scores.shape[1])
     seeds = np.arange(scores.size)
-    return Curve(identity, metric, scores.reshape(-1, 1), seeds, blocks, blocks < 0, [])
+    return Curve(identity, metric, scores.reshape(-1, 1), seeds, blocks, blocks < 0, [], Budget(1))
 
 
 def results_of(scores, **config):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from made_up import run_manifest
 from scipy import stats
 
 from gvflab.analysis.aggregate import by_condition
@@ -20,12 +21,15 @@ def results_of(**returns):
     rows = pl.DataFrame(
         CurveId("e", policy, "c").columns
         | {"encoder": seed, "seed": seed, "episode": episode + 1, "return": float(value)}
-        | {"diverged": False, "artifact": "run"}
+        | {"diverged": False, "artifact": policy, "steps": 1}
         for policy, values in returns.items()
         for (seed, episode), value in np.ndenumerate(values)
     )
     config = {"confidence": 0.95, "tasks": {"e": {"metric": "return", "learned_at": None}}}
-    manifests = {"run": {"facts": {"chance": CHANCE}}}
+    manifests = {
+        policy: run_manifest({"chance": CHANCE}, metric="return", episodes=len(values[0]))
+        for policy, values in returns.items()
+    }
     return Results({"curves": encode(".parquet", rows.to_arrow())}, config, manifests)
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from gvflab.analysis.aggregate import interquartile_mean
+from gvflab.analysis.budget import Budget
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.smoothing import bin_centres, binned, by_steps
 from gvflab.analysis.statistics import (
@@ -21,7 +22,9 @@ from gvflab.curve_id import CurveId
 
 def curve(values, blocks):
     runs = np.arange(len(values))
-    return Curve(CurveId("a", "b"), "steps", values, runs, blocks, runs < 0, [])
+    return Curve(
+        CurveId("a", "b"), "steps", values, runs, blocks, runs < 0, [], Budget(values.shape[1])
+    )
 
 
 def test_duplicating_an_encoders_seeds_does_not_narrow_the_interval():
@@ -112,7 +115,7 @@ def test_by_steps_an_episode_counts_for_as_long_as_it_lasts():
 
 def test_labels_stay_text_in_a_spreadsheet_and_in_latex():
     row = {"environment_label": "a&b", "metric": "steps", "score": -1.5, "low": None, "high": None}
-    row |= {"runs": 1, "encoders": 1, "failures": 0}
+    row |= {"runs": 1, "encoders": 1, "failures": 0, "budget": "4 episodes"}
     table = pl.DataFrame([row | {"label": label} for label in ("=1+1", r"\input{x} 5%_$")])
     assert pl.read_csv(csv(table).encode()).row(0, named=True) == row | {"label": "'=1+1"}
     assert r"a\&b (steps) & =1+1 & $-1.50$" in tex(table)

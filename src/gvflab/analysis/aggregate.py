@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from gvflab.analysis.curves import Curve
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import bootstrap_interval
@@ -14,10 +14,34 @@ from gvflab.arrays import Array
 
 RESAMPLES = 2000
 SCHEMA = {
-    **dict.fromkeys(("condition", "label"), pl.String),
+    **dict.fromkeys(("condition", "label", "budget"), pl.String),
     **dict.fromkeys(("iqm", "low", "high"), pl.Float64),
     **dict.fromkeys(("environments", "encoders"), pl.Int32),
 }
+
+
+def _in_every_environment(results: Results) -> dict[str, list[Curve]]:
+    """The curves of each condition that ran in every environment, in the environments' order."""
+    environments = results.environments
+    found: dict[str, dict[str, Curve]] = defaultdict(dict)
+    for identity, curve in results.curves.items():
+        found[identity.condition][identity.environment] = curve
+    return {
+        name: [curves[each] for each in environments]
+        for name, curves in found.items()
+        if len(curves) == len(environments)
+    }
+
+
+def budgets(results: Results) -> dict[str, str]:
+    """Each condition's budgets, in the environments' order. One that they all share stands once."""
+    found = {}
+    for name, curves in _in_every_environment(results).items():
+        if share_a_budget(curves):
+            found[name] = str(curves[0].budget)
+        else:
+            found[name] = "; ".join(str(curve.budget) for curve in curves)
+    return found
 
 
 def by_condition(results: Results, normalised: bool = True) -> dict[str, Array]:
@@ -26,15 +50,7 @@ def by_condition(results: Results, normalised: bool = True) -> dict[str, Array]:
     Normalised, 0 is the step limit or the uniform policy's return, and 1 is the best block of any
     of them in that environment. Where no block is better than 0, the worst is at -1 instead.
     """
-    environments = results.environments
-    found: dict[str, dict[str, Curve]] = defaultdict(dict)
-    for identity, curve in results.curves.items():
-        found[identity.condition][identity.environment] = curve
-    everywhere = {
-        name: [curves[each] for each in environments]
-        for name, curves in found.items()
-        if len(curves) == len(environments)
-    }
+    everywhere = _in_every_environment(results)
     if not (normalised and everywhere):
         return {
             name: np.column_stack([curve.block_scores for curve in curves])
@@ -76,10 +92,12 @@ def interquartile_mean(scores: Array, confidence: float) -> dict[str, float | No
 
 def aggregate(results: Results) -> pl.DataFrame:
     labels = {each.condition: Names(results.config).in_full(each) for each in results.curves}
+    budget_of = budgets(results)
     rows = [
         {
             "condition": name,
             "label": labels[name],
+            "budget": budget_of[name],
             "encoders": len(scores),
             "environments": scores.shape[1],
         }

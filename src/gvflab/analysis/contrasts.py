@@ -20,6 +20,8 @@ NAMES = (
     "metric",
     "condition",
     "against_condition",
+    "budget",
+    "against_budget",
 )
 NUMBERS = ("score", "against_score", "difference", "low", "high", "improvement", "p_value")
 NUMBERS_OF_MEANS = ("mean_difference", "mean_low", "mean_high")
@@ -31,25 +33,27 @@ SCHEMA = {
 
 
 def compared(x: Curve, y: Curve, confidence: float) -> dict[str, Any]:
-    """A score is a mean over episodes, so curves of different lengths get no difference."""
+    """The numbers of x against y. Curves on different budgets get no difference and no test."""
     a, b = x.block_scores, y.block_scores
     row = dict.fromkeys(NUMBERS + NUMBERS_OF_MEANS) | {
         "metric": x.metric,
         "blocks": len(a),
         "against_blocks": len(b),
-        "episodes": x.episodes,
-        "against_episodes": y.episodes,
+        "budget": str(x.budget),
+        "against_budget": str(y.budget),
+        "episodes": x.budget.length_in("episodes"),
+        "against_episodes": y.budget.length_in("episodes"),
         "score": a.mean(),
         "against_score": b.mean(),
     }
-    if x.episodes == y.episodes:
+    if x.budget == y.budget:
         row |= contrast(a, b, x.lower_is_better, confidence).columns()
         row |= mean_difference(a, b, confidence)
     return row
 
 
 def comparable(a: CurveId, b: CurveId) -> bool:
-    """In one environment: any two at one point of the sweeps, and any one across those."""
+    """Whether two curves of one environment share a point of the sweeps, or a condition."""
     return a.environment == b.environment and (a.swept == b.swept or a.unswept == b.unswept)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from gvflab import curve_filters
-from gvflab.analysis.curves import Curve
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import bootstrap_interval
 from gvflab.arrays import Array
@@ -21,6 +21,7 @@ ENCODERS = "encoders and seeds"
 SCHEMA = {
     **dict.fromkeys(("environment", "crossing", "source"), pl.String),
     **dict.fromkeys(("share", "low", "high", "deviation"), pl.Float64),
+    "same_budget": pl.Boolean,
 }
 Settings = dict[str, str]
 
@@ -102,7 +103,7 @@ def components(scores: Array, levels: Sequence[int], inherited: float = 0) -> Ar
 
 
 def shares(scores: Array, levels: Sequence[int], confidence: float) -> tuple[Array, Array, Array]:
-    """Of (cells, blocks), with a bootstrap interval that resamples each cell's blocks."""
+    """Each source's share of the variance of (cells, blocks), and its bootstrap interval."""
     found = components(scores, levels)
     means = scores.mean(1, keepdims=True)
     blocks = len(scores.T)
@@ -123,8 +124,9 @@ def split(crossing: Crossing, confidence: float) -> list[dict[str, Any]]:
     scores = np.array([curve.block_scores for curve in crossing.curves])
     levels = list(crossing.levels.values())
     columns = *shares(scores, levels, confidence), np.sqrt(components(scores, levels))
+    same_budget = share_a_budget(crossing.curves)
     return [
-        dict(zip(SCHEMA, (crossing.environment, crossing.name, *row), strict=True))
+        dict(zip(SCHEMA, (crossing.environment, crossing.name, *row, same_budget), strict=True))
         for row in zip([*crossing.levels, INTERACTION, ENCODERS], *columns, strict=True)
     ]
 

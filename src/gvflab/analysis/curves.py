@@ -1,12 +1,13 @@
 """One condition's runs in one environment."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
 import numpy as np
 
-from gvflab.analysis.smoothing import bin_centres, binned
+from gvflab.analysis.budget import Budget
 from gvflab.arrays import Array
 from gvflab.curve_id import CurveId
 
@@ -16,20 +17,17 @@ class Curve:
     identity: CurveId
     metric: str
     values: Array
-    """The metric, as (runs, episodes)."""
+    """The metric, with a row for each run. The `budget` says what the columns are."""
     seeds: Array
     blocks: Array
     diverged: Array
     sources: list[str]
     """The artifact of each run."""
+    budget: Budget
 
     @cached_property
     def artifacts(self) -> list[str]:
         return list(dict.fromkeys(self.sources))
-
-    @property
-    def episodes(self) -> int:
-        return int(self.values.shape[1])
 
     @property
     def lower_is_better(self) -> bool:
@@ -57,13 +55,14 @@ class Curve:
 
     @cached_property
     def final_scores(self) -> Array:
-        """Each run's mean over the last tenth of the episodes."""
-        return np.asarray(self.values[:, -ceil(self.episodes / 10) :].mean(axis=1))
+        """Each run's mean over the last tenth of its curve."""
+        return np.asarray(self.values[:, -ceil(self.values.shape[1] / 10) :].mean(axis=1))
 
     @property
     def tenths(self) -> list[float]:
-        """The mean over all runs in each tenth of the episodes."""
-        backward = np.array_split(self.values.mean(axis=0)[::-1], min(10, self.episodes))
+        """The mean over all runs in each tenth of the curve."""
+        mean = self.values.mean(axis=0)
+        backward = np.array_split(mean[::-1], min(10, len(mean)))
         return [float(part.mean()) for part in reversed(backward)]
 
     def _better(self, values: Array, bar: float) -> Array:
@@ -73,9 +72,17 @@ class Curve:
         """The runs that diverged, or did not end better than the bar."""
         return int((self.diverged | ~self._better(self.final_scores, bar)).sum())
 
-    def episodes_to(self, bar: float) -> float | None:
-        """The median episodes until a smoothed run first beats the bar, or None for never."""
-        better = self._better(binned(self.values), bar)
-        centres = bin_centres(self.episodes)
-        median = np.median(np.where(better.any(axis=1), centres[better.argmax(axis=1)], np.inf))
+    def time_to(self, bar: float) -> float | None:
+        """The median time until a smoothed run first beats the bar, or None for never.
+
+        It is in the budget's unit.
+        """
+        better = self._better(self.budget.smoothed(self.values), bar)
+        first = self.budget.positions[better.argmax(axis=1)]
+        median = np.median(np.where(better.any(axis=1), first, np.inf))
         return float(median) if np.isfinite(median) else None
+
+
+def share_a_budget(curves: Iterable[Curve]) -> bool:
+    """Whether the scores of these curves can be ranked against each other."""
+    return len({curve.budget for curve in curves}) <= 1

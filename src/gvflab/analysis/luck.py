@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from gvflab import curve_filters
-from gvflab.analysis.curves import Curve
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import between_share, bootstrap_interval
 from gvflab.arrays import Array
@@ -29,7 +29,7 @@ def luck(results: Results) -> pl.DataFrame:
         curve.identity.shown
         | {"score": curve.block_scores.mean(), "chance": chance, "low": low, "high": high}
         for some in rivals.values()
-        if len(some) > 1
+        if len(some) > 1 and share_a_budget(some)
         for curve, chance, low, high in zip(
             some, *named_best(some, results.confidence), strict=True
         )
@@ -63,7 +63,7 @@ def named_best(curves: Sequence[Curve], confidence: float) -> tuple[Array, Array
 
 
 def _narrowing(curve: Curve) -> float:
-    """Of the blocks' spread, if each encoder had all of the seeds and so less of their noise."""
+    """The share of the blocks' spread that would be left if each encoder had all of the seeds."""
     if (between := between_share(curve.scores, curve.blocks)) is None:
         return 1
     noise = (1 - between) / len(curve.seeds)

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gvflab.analysis.curves import Curve
+from gvflab import step_bins
+from gvflab.analysis.budget import Budget
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.arrays import Array
 from gvflab.catalogue import INFERRED
 from gvflab.curve_filters import CurveFilter
 from gvflab.curve_id import CurveId
 from gvflab.old_formats import upgraded_table
+from gvflab.specs.auxiliary import RunSpec, TaskSpec
+from gvflab.specs.stages import spec_of
 from gvflab.store.manifest import Manifest, ancestors, key_of
 
 
@@ -23,7 +27,7 @@ class Results:
     """Parquet files, by name."""
     config: Mapping[str, Any]
     manifests: Mapping[str, Manifest] = field(default_factory=dict)
-    """Of every artifact behind the tables, by key."""
+    """The manifest of every artifact behind the tables, by key."""
 
     @property
     def confidence(self) -> float:
@@ -32,7 +36,7 @@ class Results:
     def table(self, name: str) -> pl.DataFrame:
         rows = pl.scan_parquet(self.tables[name])
         if name not in INFERRED:
-            rows = upgraded_table(rows)
+            rows = upgraded_table(name, rows)
         return rows.collect()
 
     def by_curve(self, name: str) -> dict[CurveId, pl.DataFrame]:
@@ -43,36 +47,66 @@ class Results:
     def curves(self) -> dict[CurveId, Curve]:
         if "curves" not in self.tables:
             return {}
-        metrics = {
-            identity: self.config["tasks"][identity.environment]["metric"]
-            for identity in self._runs
-        }
-        columns = {metric: self.by_episode(metric) for metric in set(metrics.values())}
-        return {
-            identity: _curve(
-                identity, metric, columns[metric][identity], self._runs[identity], "encoder"
+        column = cache(self._column)
+        curves = {}
+        for identity, runs in self._runs.items():
+            task = self.task_of(runs["artifact"][0])
+            if task.evaluation:
+                values = self._evaluations[identity][task.metric].to_numpy().reshape(len(runs), -1)
+            elif task.steps:
+                starts = runs["index"].to_numpy()[1:] - runs["index"][0]
+                ends = np.split(column("step")[identity], starts)
+                episodes = np.split(column(task.metric)[identity], starts)
+                each_run = zip(ends, episodes, strict=True)
+                values = np.array([step_bins.binned(*run, task.steps) for run in each_run])
+            else:
+                values = column(task.metric)[identity].reshape(len(runs), -1)
+            curves[identity] = _curve(
+                identity, task.metric, values, runs, "encoder", Budget.of(task)
             )
-            for identity, metric in metrics.items()
-        }
+        return curves
+
+    def task_of(self, run: str) -> TaskSpec:
+        """The task of the run with this key, which a condition or a sweep may have changed."""
+        spec = spec_of(self.manifests[run])
+        assert isinstance(spec, RunSpec)
+        return spec.task
 
     @cached_property
     def _runs(self) -> dict[CurveId, pl.DataFrame]:
         """The first row of each run in `curves`, with its `index`."""
         rows = pl.scan_parquet(self.tables["curves"], row_index_name="index").filter(episode=1)
-        firsts = upgraded_table(rows).collect(engine="streaming")
+        names = *CurveId._fields, "index", "encoder", "seed", "diverged", "artifact"
+        firsts = upgraded_table("curves", rows).select(names).collect(engine="streaming")
         return {
             CurveId(*key): runs
             for key, runs in firsts.group_by(CurveId._fields, maintain_order=True)
         }
 
-    def by_episode(self, column: str) -> dict[CurveId, Array]:
-        """A column of `curves`, as (runs, episodes). Nothing else of the table is in memory."""
-        values = pl.read_parquet(self.tables["curves"], columns=[column])[column].to_numpy()
-        parts = np.split(values, [runs["index"][0] for runs in self._runs.values()][1:])
-        return {
-            name: part.reshape(len(self._runs[name]), -1)
-            for name, part in zip(self._runs, parts, strict=True)
-        }
+    @cached_property
+    def _evaluations(self) -> dict[CurveId, pl.DataFrame]:
+        return self.by_curve("evaluation")
+
+    def _column(self, name: str) -> dict[CurveId, Array]:
+        """Each curve's part of a column of `curves`. Nothing else of the table is in memory."""
+        values = pl.read_parquet(self.tables["curves"], columns=[name])[name].to_numpy()
+        starts = [runs["index"][0] for runs in self._runs.values()]
+        return dict(zip(self._runs, np.split(values, starts[1:]), strict=True))
+
+    def steps_by_value(self) -> dict[CurveId, Array]:
+        """For each curve on a budget of episodes, the steps from each of its values to the next.
+
+        The first count is from the start of the run, so they have the shape of the values.
+        """
+        episodes = self._column("steps")
+        steps = {}
+        for identity, curve in self.curves.items():
+            if curve.budget.is_by_episode:
+                steps[identity] = episodes[identity].reshape(curve.values.shape)
+            elif curve.budget.unit == "episodes":
+                taken = self._evaluations[identity]["step"].to_numpy().reshape(curve.values.shape)
+                steps[identity] = np.diff(taken, prepend=0)
+        return steps
 
     @cached_property
     def cartpole(self) -> dict[str, Curve]:
@@ -92,6 +126,15 @@ class Results:
     def environments(self) -> list[str]:
         """The environments that have curves."""
         return list(dict.fromkeys(identity.environment for identity in self.curves))
+
+    @property
+    def with_mixed_budgets(self) -> list[str]:
+        """The environments whose curves are not all on one budget."""
+        return [
+            name
+            for name in self.environments
+            if not share_a_budget(c for c in self.curves.values() if c.identity.environment == name)
+        ]
 
     def curves_where(self, passes: CurveFilter) -> list[Curve]:
         return [curve for identity, curve in self.curves.items() if passes(identity)]
@@ -138,10 +181,14 @@ def _by_method(table: pl.DataFrame, label: str | None = None) -> dict[str, Curve
     for (method,), rows in table.group_by("method", maintain_order=True):
         runs = rows.filter(episode=1)
         returns = rows["return"].to_numpy().reshape(len(runs), -1)
-        curves[method] = _curve(CurveId("cartpole", method, label), "return", returns, runs, "seed")
+        identity = CurveId("cartpole", method, label)
+        curves[method] = _curve(identity, "return", returns, runs, "seed", Budget(returns.shape[1]))
     return curves
 
 
-def _curve(identity: CurveId, metric: str, values: Array, runs: pl.DataFrame, block: str) -> Curve:
+def _curve(
+    identity: CurveId, metric: str, values: Array, runs: pl.DataFrame, block: str, budget: Budget
+) -> Curve:
     seeds, blocks, diverged = (runs[name].to_numpy() for name in ("seed", block, "diverged"))
-    return Curve(identity, metric, values, seeds, blocks, diverged, runs["artifact"].to_list())
+    sources = runs["artifact"].to_list()
+    return Curve(identity, metric, values, seeds, blocks, diverged, sources, budget)

@@ -17,10 +17,12 @@ TEXT = (
     "environment_label",
     "label",
     "metric",
+    "budget",
 )
 SCHEMA = {
     **dict.fromkeys(TEXT, pl.String),
-    **dict.fromkeys(("score", "low", "high", "last_tenth", "episodes_to_threshold"), pl.Float64),
+    **dict.fromkeys(("score", "low", "high", "last_tenth"), pl.Float64),
+    **dict.fromkeys(("episodes_to_threshold", "steps_to_threshold"), pl.Float64),
     **dict.fromkeys(("runs", "encoders", "failures", "diverged"), pl.Int32),
 }
 
@@ -30,21 +32,21 @@ def interval(results: Results, curve: Curve) -> dict[str, float | None]:
     units = curve.units(curve.scores)
     score = float(curve.block_scores.mean())
     reach = float(half_width(units, results.confidence))
+    if len(units) == 1:
+        return {"score": score, "low": None, "high": None}
     low, high = np.clip([score - reach, score + reach], *results.possible(curve)).tolist()
-    return {"score": score} | (
-        {"low": low, "high": high} if len(units) > 1 else dict.fromkeys(("low", "high"))
-    )
+    return {"score": score, "low": low, "high": high}
 
 
 def scores(results: Results) -> pl.DataFrame:
     names = Names(results.config)
     rows = [
         identity.shown
-        | {"condition": identity.condition, "metric": curve.metric}
+        | {"condition": identity.condition, "metric": curve.metric, "budget": str(curve.budget)}
         | {"environment_label": names.name(identity.environment), "label": names.in_full(identity)}
         | interval(results, curve)
         | {"last_tenth": curve.by_block(curve.final_scores).mean()}
-        | {"episodes_to_threshold": curve.episodes_to(results.learned_at(curve))}
+        | {f"{curve.budget.unit}_to_threshold": curve.time_to(results.learned_at(curve))}
         | {"runs": len(curve.seeds), "encoders": len(curve.block_scores)}
         | {"failures": results.not_learned(curve), "diverged": curve.diverged.sum()}
         for identity, curve in results.curves.items()

@@ -38,7 +38,10 @@ def tex(scores: pl.DataFrame) -> str:
                 for name in ("score", "low", "high")
             )
             heading = f"{environment} ({metric})" if n == 0 else ""
-            cells = [heading.translate(ESCAPES), row["label"].translate(ESCAPES)]
+            label = row["label"]
+            if rows["budget"].n_unique() > 1:
+                label += f" ({row['budget']})"
+            cells = [heading.translate(ESCAPES), label.translate(ESCAPES)]
             cells += [f"${score}$", f"$[{low}, {high}]$" if low else ""]
             cells += [str(row[name]) for name in ("runs", "encoders", "failures")]
             lines.append(" & ".join(cells) + r" \\")

@@ -9,6 +9,7 @@ from rich.text import Text
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.statistics import tidy
+from gvflab.catalogue import CURVES
 from gvflab.config.names import is_file, name_of
 from gvflab.config.syntax import read_text
 from gvflab.config.values import nearest, normalise_name
@@ -87,7 +88,7 @@ def _paired(a: Facets, b: Facets, first: Facets, second: Facets) -> bool:
 def compare(record: Record, first: str, second: str) -> Table:
     asked = [_asked(text, record.curves) for text in (first, second)]
     sides = [_matching(side, record.curves) for side in asked]
-    results = record.results(["curves"], lambda curve: curve in sides[0] or curve in sides[1])
+    results = record.results(CURVES, lambda curve: curve in sides[0] or curve in sides[1])
     table = Table(
         "environment",
         "first",
@@ -117,7 +118,7 @@ def _numbers(x: Curve, y: Curve, confidence: float) -> list[str]:
     """The cells for the difference, its interval, the probability of improvement and the test."""
     row = compared(x, y, confidence)
     if row["difference"] is None:
-        return ["not comparable", f"over {x.episodes} and {y.episodes} episodes"]
+        return ["not comparable", f"over {x.budget.beside(y.budget)}"]
     interval = "too few encoders"
     if row["low"] is not None:
         interval = f"[{tidy(row['low']):.4g}, {tidy(row['high']):.4g}]"

@@ -1,14 +1,22 @@
 """`gvflab diff`: what changed between two sets of results, and how each score moved."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from gvflab.analysis import plinko
+from gvflab.analysis.budget import Budget
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import mean_difference
 from gvflab.arrays import Array
 from gvflab.results.changes import changed_settings
+
+
+class Scores(NamedTuple):
+    blocks: Array
+    metric: str
+    budget: Budget
 
 
 def lines(a: Results, b: Results) -> Iterator[str]:
@@ -19,8 +27,8 @@ def lines(a: Results, b: Results) -> Iterator[str]:
         or all(name.split(".")[1] in x.config["tasks"] for x in (a, b))
     ]
     yield from _listed("Settings", settings)
-    (code_a, made_a) = _software(a)
-    (code_b, made_b) = _software(b)
+    code_a, made_a = _software(a)
+    code_b, made_b = _software(b)
     yield from _listed(
         "Code", [name for name in code_a if code_b.get(name, code_a[name]) != code_a[name]]
     )
@@ -36,21 +44,24 @@ def lines(a: Results, b: Results) -> Iterator[str]:
     yield f"Mean scores, and B minus A with Welch's {b.confidence:.0%} interval over blocks:"
     width = max(map(len, before), default=0)
     for name in (name for name in before if name in after):
-        (x, length_a) = before[name]
-        (y, length_b) = after[name]
-        change, low, high = mean_difference(y, x, b.confidence).values()
-        if np.array_equal(x, y):
-            note = "identical"
-        else:
-            note = f"{change:+.4g} " + (
-                "[one block]" if low is None else f"[{low:+.4g}, {high:+.4g}]"
-            )
-        if length_a != length_b:
-            note += f"  (over {length_a} and {length_b} episodes: not comparable)"
-        yield f"  {name:<{width}}  {x.mean():>9.4g} -> {y.mean():<9.4g}  {note}"
+        x, y = before[name], after[name]
+        means = f"{x.blocks.mean():>9.4g} -> {y.blocks.mean():<9.4g}"
+        yield f"  {name:<{width}}  {means}  {_change(x, y, b.confidence)}"
     for side, only in ("A", before.keys() - after.keys()), ("B", after.keys() - before.keys()):
         if only:
             yield f"Only in {side}: {', '.join(sorted(only))}"
+
+
+def _change(x: Scores, y: Scores, confidence: float) -> str:
+    if x.metric != y.metric:
+        return f"(in {x.metric} and in {y.metric}: not comparable)"
+    if x.budget != y.budget:
+        return f"(over {x.budget.beside(y.budget)}: not comparable)"
+    if np.array_equal(x.blocks, y.blocks):
+        return "identical"
+    change, low, high = mean_difference(y.blocks, x.blocks, confidence).values()
+    interval = "one block" if low is None else f"{low:+.4g}, {high:+.4g}"
+    return f"{change:+.4g} [{interval}]"
 
 
 def _listed(heading: str, items: list[str]) -> list[str]:
@@ -70,10 +81,10 @@ def _software(results: Results) -> tuple[dict[str, set[str]], dict[str, set[str]
     return code, made
 
 
-def _scores(results: Results) -> dict[str, tuple[Array, int]]:
-    """Each curve's block scores, and its episodes."""
+def _scores(results: Results) -> dict[str, Scores]:
+    """The scores of each curve of both studies, by its name."""
     curves = [*results.curves.values(), *results.cartpole.values()]
-    found = {curve.identity.name: (curve.block_scores, curve.values.shape[1]) for curve in curves}
+    found = {c.identity.name: Scores(c.block_scores, c.metric, c.budget) for c in curves}
     if "plinko_summary" in results.tables:
         summary = results.table("plinko_summary")
         default = plinko.default_point(results.config["plinko"])
@@ -81,5 +92,5 @@ def _scores(results: Results) -> dict[str, tuple[Array, int]]:
             for point in plinko.points(summary):
                 name = f"plinko/{method}/{plinko.describe(point, default)}"
                 scores = plinko.scores(summary, method, point, "area")
-                found[name] = (scores, results.config["plinko"]["episodes"])
+                found[name] = Scores(scores, "error", Budget(results.config["plinko"]["episodes"]))
     return found

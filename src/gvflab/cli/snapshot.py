@@ -23,6 +23,7 @@ from gvflab.store.manifest import Manifest
 FREE_TO_DIFFER = ("environments", "studies", "figure", "labels", "confidence")
 """The settings that change no run. An extended snapshot takes the build's value of these."""
 ROWS_PER_GROUP = 500_000
+COUNTERS = ("episode", "step")
 
 
 def snapshot(record: Record, name: str, replace: bool, extend: bool, without: set[str]) -> str:
@@ -34,7 +35,10 @@ def snapshot(record: Record, name: str, replace: bool, extend: bool, without: se
         results = _extended(results_of(snapshots.load(name)), results, record)
     if not results.tables:
         raise UserError("The store holds no finished curve of this config. Run snakemake first.")
-    compacted = {table: _compacted(data) for table, data in results.tables.items()}
+    compacted = {
+        table: _compacted(data, _redundant_columns(table, results))
+        for table, data in results.tables.items()
+    }
     tables = {**with_inferred(results).tables, **compacted}
     snapshots.save(folder, tables, results.config, results.manifests)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
@@ -111,22 +115,43 @@ def _check_same_artifacts(old: Results, new: Results, record: Record) -> None:
             raise UserError("The store and the snapshot hold other bits of the same artifact.")
 
 
-def _compacted(table: bytes) -> bytes:
+def _redundant_columns(table: str, results: Results) -> set[str]:
+    """The columns that a snapshot leaves out, because they are added again when it is read.
+
+    Under budgets of episodes, `step` is a running sum that would add over half to the table.
+    """
+    if table == "curves" and all(c.budget.unit == "episodes" for c in results.curves.values()):
+        return {"step"}
+    return set()
+
+
+def _compacted(table: bytes, left_out: set[str]) -> bytes:
     """The same rows in about half the bytes, since a snapshot goes into version control.
 
     The store's tables have a row group for each curve, and a dictionary even for numbers. Numbers
-    compress better with their first bytes together, then their second, and so on.
+    compress better with their first bytes together, then their second, and so on. Counters
+    compress better still as differences.
     """
     source = ParquetFile(pa.BufferReader(table))
     sink = pa.BufferOutputStream()
-    texts = [each.path for each in source.schema if each.physical_type == "BYTE_ARRAY"]
-    numbers = [
-        each.path for each in source.schema if each.physical_type not in ("BYTE_ARRAY", "BOOLEAN")
-    ]
-    encodings = {"use_dictionary": texts, "use_byte_stream_split": numbers}
+    schema = pa.schema(field for field in source.schema_arrow if field.name not in left_out)
+    texts = []
+    encodings = {}
+    for column in source.schema:
+        if column.physical_type == "BYTE_ARRAY":
+            texts.append(column.path)
+        elif column.path in COUNTERS:
+            encodings[column.path] = "DELTA_BINARY_PACKED"
+        elif column.physical_type != "BOOLEAN":
+            encodings[column.path] = "BYTE_STREAM_SPLIT"
     with ParquetWriter(
-        sink, source.schema_arrow, compression="zstd", compression_level=19, **encodings
+        sink,
+        schema,
+        compression="zstd",
+        compression_level=19,
+        use_dictionary=texts,
+        column_encoding=encodings,
     ) as writer:
-        for rows in source.iter_batches(ROWS_PER_GROUP):
+        for rows in source.iter_batches(ROWS_PER_GROUP, columns=schema.names):
             writer.write_batch(rows)
     return bytes(sink.getvalue())

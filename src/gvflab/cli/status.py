@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from gvflab.analysis import health
+from gvflab.catalogue import CURVES
 from gvflab.errors import UserError
 from gvflab.layout import OVERVIEW, RESULTS, RUNNING, job_file, order_file
 from gvflab.results.estimates import Estimates, duration
@@ -79,7 +80,7 @@ class Status:
             for name, stages in record.curves.items()
         }
         record.curves = {name: {"run": ids} for name, ids in runs.items() if ids}
-        results = record.results(["curves"])
+        results = record.results(CURVES)
         manifests = list(record.store.readable(sorted(finished)))
         checks = list(health.checks(results))
         yield from (f"Unhealthy on {c.environment}: {c.finding}." for c in checks if not c.passed)

@@ -1,12 +1,14 @@
 """What a reader must know before trusting some curves."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gvflab.analysis import health
 from gvflab.analysis.claims.auxiliary import BASELINES, CUMULANTS, POLICIES
 from gvflab.analysis.claims.design import departures
-from gvflab.analysis.curves import Curve
+from gvflab.analysis.claims.verdicts import listed
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.environments.built_in import ENVIRONMENTS
@@ -51,6 +53,8 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
         if not all(norms):
             line += ", except where centring is false"
         lines.append(f"{line}.")
+    if papers and not all(curve.budget.is_by_episode for curve in curves):
+        lines.append("The paper has a budget of episodes, and no evaluation.")
     if papers and (shortfalls := _shortfalls(results, curves)):
         lines.append(f"Smaller than the paper's experiment: {', '.join(shortfalls)}.")
     return lines
@@ -65,14 +69,26 @@ def _shortfalls(results: Results, curves: Sequence[Curve]) -> list[str]:
     found = set()
     if (seeds := len(curves[0].seeds)) < PAPER_SEEDS:
         found.add(f"{seeds} of {PAPER_SEEDS} seeds")
-    for name in {curve.identity.environment for curve in curves}:
-        task = results.config["tasks"][name]
+    for curve in curves:
+        name = curve.identity.environment
         pretraining, main_task = ENVIRONMENTS[name].paper_episodes
-        if task["pretrain_episodes"] < pretraining:
+        if results.config["tasks"][name]["pretrain_episodes"] < pretraining:
             found.add("less pre-training")
-        if task["episodes"] < main_task:
+        if curve.budget.unit == "episodes" and curve.budget.length < main_task:
             found.add("fewer episodes")
     return sorted(found)
+
+
+def different_budgets(results: Results, curves: Sequence[Curve]) -> list[str]:
+    """A sentence that gives each curve's budget, unless they all share one."""
+    if share_a_budget(curves):
+        return []
+    names = Names(results.config)
+    labels = defaultdict(list)
+    for curve in curves:
+        labels[curve.budget].append(names.in_full(curve.identity))
+    parts = [f"{budget} ({listed(some, 3)})" for budget, some in labels.items()]
+    return [f"Scores on different budgets are not comparable: {'; '.join(parts)}."]
 
 
 def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:

@@ -44,7 +44,8 @@ def gains(results: Results) -> Section | None:
             label = style.in_full(curve.identity)
             found = contrast_of(results, curve.identity, _untrained(curve.identity))
             if found["difference"] is None:
-                notes.append(f"{label} is not comparable: it has another number of episodes.")
+                budgets = f"{found['budget']}, and the baseline {found['against_budget']}"
+                notes.append(f"{label} is not comparable: it had {budgets}.")
                 continue
             ends = {"value": found["difference"], "low": found["low"], "high": found["high"]}
             tip = {

@@ -1,6 +1,6 @@
 """The auxiliary study's learning curves: Figures 2 and 3, named conditions, and the controls."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from pathlib import Path
 
@@ -8,20 +8,22 @@ import numpy as np
 
 from gvflab import curve_filters
 from gvflab.analysis import health
+from gvflab.analysis.budget import Budget, Unit
+from gvflab.analysis.claims.verdicts import listed
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.analysis.smoothing import bin_width, binned, by_steps
+from gvflab.analysis.smoothing import by_steps
 from gvflab.arrays import Array
 from gvflab.catalogue import PAPER_FIGURES
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
-from gvflab.figures.lines import Bins, Lines, series, views
+from gvflab.figures.lines import X_TITLES, Bins, Lines, series, views
 from gvflab.figures.lookup import contrast_of, score_of
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.figures.style import AXES, Style
 
 LONG_RUN = 2000
-"""Episodes. So long a run is mostly decided early, so its axis is stretched there."""
+"""A run of this many episodes is mostly decided early, so its axis is stretched there."""
 STEP_BINS = 100
 BASELINES = "The scratch baseline learns end to end, and untrained freezes a random encoder."
 
@@ -38,28 +40,27 @@ def _draw(section: Section, results: Results, panels: dict[str, list[Curve]]) ->
     style = Style(results.config)
     shown = [curve for curves in panels.values() for curve in curves]
     lines = Lines(section, style, views(results.confidence, context.units(shown)))
-    steps = results.by_episode("steps") if style.figure.get("x_axis") == "steps" else None
-    for title, curves in panels.items():
-        episodes = max(curve.episodes for curve in curves)
-        axis = AXES[curves[0].metric]
-        notes = list(context.notes(results, curves))
-        if steps:
-            lines.open(title, axis, ["A curve ends with its shortest run.", *notes], "Step")
-        else:
-            if bin_width(episodes) > 1:
-                notes.insert(0, f"Means of {bin_width(episodes)} episodes.")
-            lines.open(title, axis, notes, stretched=episodes >= LONG_RUN)
-        for curve in curves:
-            runs, bins = _smoothed(curve, steps[curve.identity] if steps else None)
-            rows = series(
-                runs,
-                curve.units(runs),
-                context.runs_of(curve),
-                results.confidence,
-                results.possible(curve),
+    by_step = style.figure.get("x_axis") == "steps"
+    steps = results.steps_by_value() if by_step else {}
+    for title, every in panels.items():
+        by_unit: dict[Unit, list[Curve]] = {}
+        for curve in every:
+            by_unit.setdefault("steps" if by_step else curve.budget.unit, []).append(curve)
+        for unit, curves in by_unit.items():
+            notes = [
+                *_what_points_are(results, curves, unit),
+                *context.different_budgets(results, every),
+                *context.notes(results, curves),
+            ]
+            lines.open(
+                title if len(by_unit) == 1 else f"{title}, on a budget of {unit}",
+                AXES[curves[0].metric],
+                notes,
+                X_TITLES[unit],
+                stretched=unit == "episodes" and any(_is_long(curve.budget) for curve in curves),
             )
-            score = score_of(results, curve.identity)["score"]
-            lines.add(curve.identity, curve.artifacts, rows, bins, score=score)
+            for curve in curves:
+                _add_line(lines, results, curve, steps.get(curve.identity))
     section.subtitle = context.subtitle(results, shown)
     checks = list(health.checks(results))
     if not all(check.passed for check in checks):
@@ -70,10 +71,47 @@ def _draw(section: Section, results: Results, panels: dict[str, list[Curve]]) ->
     return lines.draw()
 
 
+def _is_long(budget: Budget) -> bool:
+    return budget.is_by_episode and budget.length >= LONG_RUN
+
+
+def _what_points_are(results: Results, curves: Sequence[Curve], unit: Unit) -> Iterator[str]:
+    """A sentence for each way in which a panel's curves were made, on an axis in this unit."""
+    labels: dict[str, list[str]] = {}
+    for curve in curves:
+        label = Style(results.config).condition(curve.identity)
+        labels.setdefault(_points_of(curve.budget, unit), []).append(label)
+    for text, some in labels.items():
+        if text:
+            yield f"{text}." if len(labels) == 1 else f"{text} ({listed(some, 3)})."
+
+
+def _points_of(budget: Budget, unit: Unit) -> str:
+    if budget.unit != unit:
+        if budget.evaluations:
+            return "An evaluation stands for the steps before it, as far as the shortest run goes"
+        return "A curve ends with its shortest run"
+    if budget.evaluations:
+        return "Evaluations, in which the agent plays without learning"
+    if unit == "steps":
+        return f"Means of the episodes that ended in each {budget.spacing:,.10g} steps"
+    return f"Means of {budget.spacing} episodes" if budget.spacing > 1 else ""
+
+
+def _add_line(lines: Lines, results: Results, curve: Curve, steps: Array | None) -> None:
+    runs, bins = _smoothed(curve, steps)
+    about = context.runs_of(curve)
+    rows = series(runs, curve.units(runs), about, results.confidence, results.possible(curve))
+    score = score_of(results, curve.identity)["score"]
+    lines.add(curve.identity, curve.artifacts, rows, bins, score=score, budget=str(curve.budget))
+
+
 def _smoothed(curve: Curve, steps: Array | None) -> tuple[Array, Bins]:
-    """Each run's means over bins of episodes or, given each episode's steps, over bins of steps."""
+    """Each run's points along its budget or, given the steps of each value, along the steps."""
     if steps is None:
-        return binned(curve.values), Bins(bin_width(curve.episodes), curve.episodes)
+        budget = curve.budget
+        bins = Bins(budget.spacing, budget.length, at_ends=bool(budget.evaluations))
+        return budget.smoothed(curve.values), bins
     end = int(steps.sum(axis=1).min())
     width = ceil(end / STEP_BINS)
     edges = np.append(np.arange(0, end, width), end)
@@ -88,6 +126,7 @@ def _scores(results: Results, curves: Iterable[Curve]) -> Fold:
             {
                 "environment": row["environment_label"],
                 "condition": row["label"],
+                "budget": row["budget"],
                 "score": row["score"],
                 "low": row["low"],
                 "high": row["high"],
@@ -96,7 +135,7 @@ def _scores(results: Results, curves: Iterable[Curve]) -> Fold:
                 "did not learn": row["failures"],
             }
         )
-    return Fold("Scores", frame(rows), "A score is the mean over all episodes, with its interval.")
+    return Fold("Scores", frame(rows), "A score is the mean of a curve, with its interval.")
 
 
 def _by_title(results: Results, curves: Iterable[Curve]) -> dict[str, list[Curve]]:

@@ -19,14 +19,16 @@ ANY = (-np.inf, np.inf)
 NOT_NEGATIVE = (0, np.inf)
 STRETCH = 50
 """On a stretched axis, the first fiftieth is about linear, and the rest logarithmic."""
+X_TITLES = {"episodes": "Episode", "steps": "Step"}
 
 
 class Bins(NamedTuple):
-    """A line has a point in the middle of each."""
+    """Equal parts of the x axis. A line has a point for each."""
 
-    bin: float
-    """Their width."""
+    width: float
     end: float
+    at_ends: bool = False
+    """Whether a point was measured at the end of its bin. Otherwise it is drawn in the middle."""
 
 
 def rounded(values: Array) -> list[float | None]:
@@ -110,7 +112,11 @@ class Lines:
         common = {
             "curve": identity.name,
             "condition": self.style.condition(identity),
-        } | bins._asdict()
+            "bin": bins.width,
+            "end": bins.end,
+        }
+        if bins.at_ends:
+            common["at_ends"] = True
         self.section.datasets[self.section.panels[-1].data] += [common | row for row in rows]
 
     def draw(self) -> Section:
@@ -139,10 +145,8 @@ class Lines:
                     if end / STRETCH <= n * 10**p <= end
                 ),
             ]
-            axis.values, x_title = (
-                alt.expr(f"ticks || {ticks}"),
-                f"{x_title} (early ones stretched)",
-            )
+            axis.values = alt.expr(f"ticks || {ticks}")
+            x_title = f"{x_title} (early ones stretched)"
         if not isinstance(y_title, str):
             y_title = alt.expr(f"{json.dumps(y_title)}[view]")
         y = alt.Y(
@@ -158,9 +162,12 @@ class Lines:
                 .transform_filter(f"datum.view == ({view})")
                 .transform_calculate(index="sequence(length(datum.value))")
                 .transform_flatten(["index", "value", "low", "high"])
+                # A bin's width may be a fraction, and 1e-6 makes up for its rounding.
                 .transform_calculate(
-                    first="floor(datum.index * datum.bin) + 1",
-                    last="min(floor((datum.index + 1) * datum.bin), datum.end)",
+                    last="min(floor((datum.index + 1) * datum.bin + 1e-6), datum.end)"
+                )
+                .transform_calculate(
+                    first="datum.at_ends ? datum.last : floor(datum.index * datum.bin + 1e-6) + 1"
                 )
                 .transform_calculate(x="(datum.first + datum.last) / 2")
                 # The other axis then fits what is in view.

@@ -110,19 +110,27 @@ def score_table(results: Results) -> Section | None:
     )
     names = {name: name.replace("_", " ") for name in table.columns}
     table = table.rename(names | {"environment_label": "environment", "label": "condition"})
+    across = results.table("aggregate").select(
+        pl.col("label").alias("condition"), "budget", "iqm", "low", "high"
+    )
+    if across["budget"].n_unique() == 1:
+        across = across.drop("budget")
+    lines = []
+    if mixed := [Style(results.config).name(each) for each in results.with_mixed_budgets]:
+        lines.append(
+            f"On {listed(mixed)} the budgets differ, and scores on two budgets are not comparable."
+        )
     return Section(
         "Scores",
-        "A score is a run's mean over all its episodes. Across environments, scores are scaled "
+        "A score is the mean of a run's curve, which has a value for each episode, each fiftieth "
+        "of a budget of steps, or each evaluation. Across environments, scores are scaled "
         "from 0, for the step limit or the uniform policy, to 1, for the best encoder there; the "
         "table has their interquartile mean, with a bootstrap interval over encoders. A failure "
         "is a run that diverged, or whose last tenth was no better than the task's learned_at. "
-        "None is dropped from any curve or test. Episodes to threshold is the median time to "
-        "first beat that bar.",
-        tables={
-            "Across environments": results.table("aggregate").select(
-                pl.col("label").alias("condition"), "iqm", "low", "high"
-            )
-        },
+        "None is dropped from any curve or test. Episodes or steps to threshold is the median "
+        "time to first beat that bar.",
+        lines,
+        tables={"Across environments": across},
         folded=[Fold("In each environment", table)],
     )
 

@@ -56,7 +56,10 @@ def step_sizes(results: Results) -> Section | None:
     for title, some in context.families(curves, style).items():
         for phase in PHASES:
             if tuned := {c: choices[phase, c] for c in some if (phase, c) in choices}:
-                section.panels.append(Panel(f"{title}: {phase}", *_chart(points, tuned)))
+                notes = []
+                if phase == "main task":  # Pre-training's choices all have the same judge.
+                    notes = context.different_budgets(results, list(tuned))
+                section.panels.append(Panel(f"{title}: {phase}", *_chart(points, tuned), notes))
     rows = [
         {
             "environment": style.name(curve.identity.environment),

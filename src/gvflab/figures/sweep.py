@@ -77,6 +77,10 @@ def sweep(results: Results) -> Section | None:
     for (title, setting, metric), some in panels.items():
         rows = []
         notes = context.warnings(results, (key for _, each in some for key in each.artifacts))
+        shown = [
+            results.curves[each.identity] for _, each in some if each.identity in results.curves
+        ]
+        notes += context.different_budgets(results, shown)
         for value, (_, _, identity, artifacts, numbers) in some:
             if numbers["score"] is None:
                 notes.append(f"{style.condition(identity)} diverged at {value}.")

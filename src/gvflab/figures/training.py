@@ -10,7 +10,7 @@ from gvflab.analysis.results import Results
 from gvflab.arrays import Array
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
-from gvflab.figures.lines import ANY, Bins, Lines, Range, series, views
+from gvflab.figures.lines import ANY, X_TITLES, Bins, Lines, Range, series, views
 from gvflab.figures.section import Section
 from gvflab.figures.style import Style
 
@@ -26,13 +26,14 @@ MEASURES: dict[str, tuple[str, Callable[[Array], Array], Range]] = {
 def training(results: Results) -> Section | None:
     if "training" not in results.tables:
         return None
+    curves = list(results.curves.values())
     section = Section(
         "Inside the learners",
-        "The loss (the mean squared TD error, and any objective), the mean prediction for the "
+        "The loss (that of the TD errors, and any objective), the mean prediction for the "
         "actions taken, and the share of the last hidden layer's units that were ever on, each "
         "over the batches since the point before. In pre-training that layer is the encoder's "
         "output. A line ends where one of its learners diverged.",
-        context.subtitle(results, curves := list(results.curves.values())),
+        context.subtitle(results, curves),
         columns=len(MEASURES),
         height=140,
     )
@@ -42,22 +43,31 @@ def training(results: Results) -> Section | None:
     for swept in dict.fromkeys(identity.swept for identity in results.curves):
         families = context.families((c for c in curves if c.identity.swept == swept), style)
         for family, some in families.items():
+            name = f"{family}, {swept}" if swept else family
             for phase, label in PHASES.items():
-                if shown := {
-                    c: records[key] for c in some if (key := (*c.identity, phase)) in records
-                }:
-                    _draw_row(
-                        lines,
-                        results,
-                        f"{', '.join(filter(None, [family, swept]))}: {label}",
-                        phase,
-                        shown,
-                    )
+                by_axis: dict[str, dict[Curve, pl.DataFrame]] = {}
+                for curve in some:
+                    if (key := (*curve.identity, phase)) in records:
+                        by_axis.setdefault(_x_title(phase, curve), {})[curve] = records[key]
+                for x_title, shown in by_axis.items():
+                    title = f"{name}: {label}"
+                    if len(by_axis) > 1:
+                        title += f", by {x_title.lower()}"
+                    _draw_row(lines, results, title, x_title, phase, shown)
     return lines.draw() if section.panels else None
 
 
+def _x_title(phase: str, curve: Curve) -> str:
+    return "Share of pre-training (%)" if phase == "pretraining" else X_TITLES[curve.budget.unit]
+
+
 def _draw_row(
-    lines: Lines, results: Results, title: str, phase: str, shown: dict[Curve, pl.DataFrame]
+    lines: Lines,
+    results: Results,
+    title: str,
+    x_title: str,
+    phase: str,
+    shown: dict[Curve, pl.DataFrame],
 ) -> None:
     pretraining = phase == "pretraining"
     notes = []
@@ -68,12 +78,10 @@ def _draw_row(
         for c, rows in shown.items()
     }
     for measure, (label, transform, possible) in MEASURES.items():
-        lines.open(
-            "", label, notes, "Share of pre-training (%)" if pretraining else "Episode", title
-        )
+        lines.open("", label, notes, x_title, title)
         notes = []
         for curve, records in learners.items():
-            end = 100 if pretraining else curve.values.shape[1]
+            end = 100 if pretraining else curve.budget.length
             about = context.runs_of(curve)
             if pretraining:
                 about = [

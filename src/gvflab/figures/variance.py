@@ -40,6 +40,7 @@ def variance(results: Results) -> Section | None:
         if several:
             title += f", {each.name}"
         notes = context.warnings(results, section.curves[curve])
+        notes += context.different_budgets(results, each.curves)
         intervals(section, title, rows, SHARE.capitalize(), notes, domain=[0, 1])
     section.folded.append(Fold("The shares", table))
     return section

@@ -57,6 +57,7 @@ class Plan:
         if checked:
             consistency.check(self.recipes, config, conditions)
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
+        self._evaluated = {each.identity for each in conditions if each.task.evaluation}
         self.predecessor = Predecessor(self.recipes, config)
         on_features = [each for each in conditions if on_door_key(each.identity)]
         swept = swept_problems(self.recipes, config, on_features)
@@ -177,6 +178,8 @@ class Plan:
     ) -> Iterator[tuple[CurveId, list[Recipe]]]:
         """The curves that have something for a gathered table, each with its sources."""
         covers = all_of(table.curves, narrowed)
+        if table.only_evaluated:
+            covers = all_of(covers, lambda curve: curve in self._evaluated)
         for each in self._by_curve[table.study]:
             if covers(each.identity):
                 sources = [recipe for name in table.sources for recipe in getattr(each, name)]

@@ -40,7 +40,7 @@ class Record:
 
     @classmethod
     def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> "Record":
-        """Of the latest build, unless a config is given."""
+        """The record of the config that is given, or else of the latest build."""
         if files or overrides or not (path := configs.latest()):
             config = read_config(files, overrides).resolved()
             path = configs.path_of(config)

@@ -18,7 +18,7 @@ from gvflab.analysis.claims.verdicts import (
     Statement,
     listed,
 )
-from gvflab.analysis.curves import Curve
+from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.statistics import Contrast, contrast
 from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
@@ -157,6 +157,10 @@ def _reading(claim: str, name: str | None, cases: Sequence[Case], curves: Curves
     if len(run) < len(cases):
         return reading(
             verdicts.UNDECIDED, f"only {len(run)} of its {len(cases)} statements were run"
+        )
+    if not all(share_a_budget(curves[each] for each in (*x, y)) for x, y in sides.values()):
+        return reading(
+            verdicts.UNTESTED, "its conditions are on different budgets", statements=tuple
         )
     costs = {each: curves[each].block_costs for x, y in sides.values() for each in (*x, y)}
     if (blocks := min(map(len, costs.values()))) < FEWEST_BLOCKS:

@@ -24,15 +24,30 @@ def _block(index: int | None) -> pl.Expr:
     return pl.lit(index, pl.Int32).alias("encoder")
 
 
+def _rows_of_run(run: Input, file: str) -> pl.DataFrame:
+    block = _block(run.spec(RunSpec).identity.block)
+    step_size = pl.lit(run.facts["step_size"], pl.Float64).alias("step_size")
+    return _rows(run, file).select(block, pl.all(), step_size)
+
+
 def curves(runs: Sequence[Input]) -> Parts:
     part: list[pl.DataFrame] = []
     for run in runs:
-        block = _block(run.spec(RunSpec).identity.block)
-        step_size = pl.lit(run.facts["step_size"], pl.Float64).alias("step_size")
-        part.append(_rows(run, "episodes.parquet").select(block, pl.all(), step_size))
+        rows = _rows_of_run(run, "episodes.parquet")
+        if run.spec(RunSpec).task.steps:
+            step = pl.col("step")
+        else:
+            step = pl.col("steps").cast(pl.Int64).cum_sum().over("seed")
+        part.append(rows.select(pl.exclude("step"), step=step))
         if sum(map(len, part)) >= ROWS_PER_PART or run is runs[-1]:
             yield pl.concat(part)
             part = []
+
+
+def evaluation(runs: Sequence[Input]) -> Parts:
+    evaluated = [run for run in runs if run.spec(RunSpec).task.evaluation]
+    if evaluated:
+        yield pl.concat(_rows_of_run(run, "evaluation.parquet") for run in evaluated)
 
 
 def training(sources: Sequence[Input]) -> Parts:
