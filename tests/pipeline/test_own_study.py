@@ -5,11 +5,15 @@ import shlex
 import sys
 import zipfile
 
+import gymnasium
+import polars as pl
 import pytest
 import torch
+import yaml
 from studies import FIG2, ROOT, TRAINING, UNTUNED, Study
 
 import gvflab
+from gvflab.config.values import merged
 from gvflab.figures.embedded import payload
 
 SLURM = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]
@@ -118,3 +122,79 @@ def test_on_slurm_sound_jobs_finish_beside_a_failing_one_and_ask_for_what_they_n
     ] * 2
     job = tiny.run("scontrol", "show", "job", re.findall(r"SLURM jobid (\d+)", said)[-1])
     assert int(re.search(r"MinMemoryNode=(\d+)M", job)[1]) > 5500
+
+
+def section_of(heading):
+    text = (ROOT / "docs/your-study.md").read_text().partition(f"### {heading}\n")[2]
+    return re.split(r"\n#+ ", text)[0]
+
+
+def test_the_minatar_study_of_the_how_to(tmp_path):
+    study = Study.create(tmp_path / "study", seeds=1, probe_size=50)
+    section = section_of("A MinAtar study")
+    settings = yaml.safe_load(re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])
+    small = {"steps": 400, "pretrain_steps": 200, "step_limit": 50, "evaluation": {"episodes": 1}}
+    small = {"seeds": 1, "warm_up": 100, "tasks": {"MinAtar/Breakout-v1": small}}
+    (study.folder / "breakout.yaml").write_text(yaml.safe_dump(merged(settings, small)))
+    said = study.run("sh", "-exc", "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)))
+    assert re.search(r"MinAtar/Breakout-v1\W+greedy/difference\W+scratch\W+return", said)
+    assert "data:image/" in next(study.folder.glob("results/watch/*.html")).read_text()
+    evaluations = pl.read_parquet(study.folder / "results/tables/evaluation.parquet")
+    assert evaluations["step"].to_list() == list(range(40, 401, 40)) * 4
+    updates = {each["facts"]["updates"] for each in study.manifests("run").values()}
+    assert updates == {1 + (400 - 100) // 4}
+    (log,) = study.folder.glob("results/jobs/trial/*.log")
+    assert re.search(r"shape \(10, 10, 4\).* 0 to 1 .*3 actions.*limit of 50", log.read_text())
+
+
+LEDGE = """
+import gymnasium as gym, numpy as np
+
+class Ledge(gym.Env):
+    '''Its values are far from [-1, 1], and its actions start at 5. Action 6 pays below 1000.'''
+
+    observation_space = gym.spaces.Box(900, 1100, (1,), np.float64)
+    action_space = gym.spaces.Discrete(2, start=5)
+
+    def reset(self, seed=None, options=None):
+        self.places = iter([910, 1090, 950, 1050, 1080, 920, 1000])
+        self.place = next(self.places)
+        return np.array([self.place], float), {}
+
+    def step(self, action):
+        reward = float((action == 6) == (self.place < 1000))
+        self.place = next(self.places)
+        return np.array([self.place], float), reward, self.place == 1000, False, {}
+
+gym.register("Ledge-v0", Ledge)
+"""
+
+
+def test_a_loaded_agent_gets_its_runs_own_return_in_the_real_environment(tiny):
+    (tiny.folder / "ledge.py").write_text(LEDGE)
+    task = {"episodes": 150, "discount": 0, "evaluation": {"points": 1, "episodes": 1}}
+    tiny.configure(environments=["ledge:Ledge-v0"], baselines=["scratch"], seeds=1)
+    tiny.configure(tasks={"ledge:Ledge-v0": task})
+    tiny.snakemake("results/tables/evaluation.parquet")
+    evaluations = pl.read_parquet(tiny.folder / "results/tables/evaluation.parquet")
+    assert evaluations["return"].to_list() == [6, 6]
+    lines = re.search(r"```python\n(.*?)```", section_of("Play a trained agent"), re.DOTALL)[1]
+    for policy in "random", "scratch":
+        agent = tiny.load("agent", "ledge:Ledge-v0", policy)
+        names = {"agent": agent, "rewards": []}
+        exec(f"{lines}    rewards.append(reward)\n", names)
+        assert sum(names["rewards"]) == 6
+
+        real = gymnasium.make("Ledge-v0")
+        observation, _ = real.reset()
+        for _ in range(6):
+            observation, reward, *_ = real.step(agent.act(observation))
+            assert reward == 1
+
+
+def test_a_range_that_goes_unused_is_named_whenever_training_starts(tiny):
+    (tiny.folder / "ledge.py").write_text(LEDGE.replace("900, 1100", "0, 100_000"))
+    tiny.configure(environments=["ledge:Ledge-v0"], seeds=1)
+    note = "Note on ledge:Ledge-v0: Nearly all of its declared range goes unused"
+    assert note in tiny.snakemake("train", "--until", "trial")
+    assert note in tiny.snakemake("train")
