@@ -40,10 +40,10 @@ EMPTY = Architecture((40, 40, 3), ((8, 8, 16),), (64,))
 SMALL = Architecture((2,), dense=(16,))
 
 
-def on_empty(tables, policy, cumulant=NextObservation, steps=80_000, **asked):
+def on_empty(tables, policy, cumulant=NextObservation, steps=80_000, architecture=EMPTY, **asked):
     world, agent = (
         Tabulated(tables["empty"]),
-        agent_of(COMPILED, EMPTY, epsilon=1.0),
+        agent_of(COMPILED, architecture, epsilon=1.0),
     )
     task = AuxiliaryTask(policy, partial(cumulant, crop=8), (0.9,), **asked)
     return pretrain(world, task, agent, Pretraining(100, steps=steps), stream("test"), fit_steps=1)
@@ -70,10 +70,17 @@ BACKUPS = {
 
 
 @pytest.mark.parametrize(
-    ("policy", "behaviour"),
-    [(Random, None), (Greedy, None), (Random, partial(Sticky, stickiness=0.5)), (Sticky, Random)],
+    ("policy", "behaviour", "layers"),
+    [
+        (Random, None, {}),
+        (Greedy, None, {}),
+        (Random, partial(Sticky, stickiness=0.5), {}),
+        (Sticky, Random, {}),
+        pytest.param(Greedy, None, {"gvf_head": (64,)}, id="hidden"),
+        pytest.param(Random, None, {"gvf_head": (64,), "layer_norm": True}, id="hidden-normalised"),
+    ],
 )
-def test_learned_gvfs_on_empty_are_the_exact_ones(policy, behaviour, tables):
+def test_learned_gvfs_on_empty_are_the_exact_ones(policy, behaviour, layers, tables):
     table, exact = tables["empty"], {}
     signal, goes_on = cells_of(table)[table.successor], ~table.terminal[table.successor]
     for kind, backup in BACKUPS.items():
@@ -82,13 +89,13 @@ def test_learned_gvfs_on_empty_are_the_exact_ones(policy, behaviour, tables):
             q = signal + 0.9 * goes_on[..., None] * backup(q[table.successor])
         exact[kind] = q if behaviour or policy is Greedy else q.mean(1, keepdims=True)
 
-    result = on_empty(tables, policy, behaviour=behaviour)
+    result = on_empty(tables, policy, architecture=replace(EMPTY, **layers), behaviour=behaviour)
     errors = {
         k: error_of(result.learner, q, np.flatnonzero(~table.terminal)) for k, q in exact.items()
     }
     assert errors.pop(policy) < min(0.35, min(errors.values()) / 1.5)
     assert result.steps == result.visits.states.sum() - result.episodes == 80_000
-    assert 0.8 < result.gvf_fit < 1
+    assert 0.8 < result.gvf_fit < result.gvf_fit_without_offsets < 1
     assert not result.diverged
 
 

@@ -36,11 +36,22 @@ def assert_agree(*case, **options):
 
 
 def problem_of(
-    encoder, rule, control=None, gvfs=None, head=(), centred=False, step_size=2e-4, **others
+    encoder,
+    rule,
+    control=None,
+    gvfs=None,
+    head=(),
+    centred=False,
+    step_size=2e-4,
+    gvf_head=(),
+    layer_norm=False,
+    **others,
 ):
     head = (*head, control.outputs) if control else ()
     outputs = gvfs.outputs if gvfs else 0
-    architecture = Architecture(*encoder, head=head, gvfs=outputs, centred=centred)
+    architecture = Architecture(
+        *encoder, head=head, gvfs=outputs, centred=centred, gvf_head=gvf_head, layer_norm=layer_norm
+    )
     return Problem(architecture, rule, step_size, control, gvfs, **others)
 
 
@@ -55,7 +66,7 @@ def compared_to_the_end(seed, encoder, rule, updates, draw=None, **asked):
     ours, reference = (b.learner(problem, start, np.random.default_rng(1)) for b in BACKENDS)
     margins = []
     for layer in reference.online.modules():
-        if isinstance(layer, (torch.nn.Conv2d, torch.nn.Linear)):
+        if isinstance(layer, (torch.nn.Conv2d, torch.nn.Linear, torch.nn.LayerNorm)):
             layer.register_forward_hook(lambda _, x, y: margins.append(y.abs().min().item()))
 
     def parted():
@@ -145,6 +156,58 @@ def test_double_q_and_adam(name, kind, change, tables):
     # Under a hard copy the two networks soon differ in their best action.
     rule = replace(SHORT, target_period=25, **change)
     assert_agree(rule=rule, updates=40, **case_of(name, kind, tables))
+
+
+NORMALISED, HIDDEN = {"layer_norm": True}, {"gvf_head": (50, 20)}
+
+
+@pytest.mark.parametrize("name", ["acrobot", "door_key"])
+@pytest.mark.parametrize(
+    ("kind", "layers", "change"),
+    [
+        ("state values", HIDDEN, {}),
+        ("action values", NORMALISED, {"target_period": 7, "double_q": True}),
+        ("off-policy", NORMALISED | HIDDEN, {"loss": "huber"}),
+        ("scratch", NORMALISED | HIDDEN, {"n_step": 3}),
+        ("fine-tuned", NORMALISED, {}),
+        ("joint", NORMALISED | HIDDEN, {"optimiser": "adam"}),
+    ],
+)
+def test_layer_norm_and_hidden_layers_under_the_gvfs(name, kind, layers, change, tables):
+    assert_agree(rule=replace(SHORT, **change), updates=25, **case_of(name, kind, tables), **layers)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_fixed_network_is_the_one_that_pytorchs_layers_make(backend):
+    architecture = Architecture(
+        (5, 5, 2), ((3, 1, 4),), (30, 17), gvfs=3, gvf_head=(9,), layer_norm=True
+    )
+    nn = torch.nn
+    stock = {
+        "encoder.layers.0": nn.Conv2d(2, 4, 3),
+        "encoder.layers.1": nn.Linear(36, 30),
+        "encoder.norms.1": nn.LayerNorm(30),
+        "encoder.layers.2": nn.Linear(30, 17),
+        "encoder.norms.2": nn.LayerNorm(17),
+        "gvfs.layers.0": nn.Linear(17, 9),
+        "gvfs.layers.1": nn.Linear(9, 3),
+    }
+    rng = np.random.default_rng(0)
+    weights = {}
+    for name, layer in stock.items():
+        for part, parameter in layer.requires_grad_(False).named_parameters():
+            # They are small enough for LayerNorm's ε to matter.
+            drawn = rng.normal(
+                0, 0.5 if "norms" in name or "gvfs" in name else 0.01, parameter.shape
+            )
+            weights[f"{name}.{part}"] = parameter.copy_(torch.tensor(drawn)).numpy()
+    convolution, first, first_norm, second, second_norm, hidden, output = stock.values()
+    image = rng.random((5, 5, 2), np.float32)
+    x = convolution(torch.tensor(image).movedim(-1, 0)).relu().flatten()
+    x = second_norm(second(first_norm(first(x)).relu())).relu()
+    expected = output(hidden(x).relu())
+    np.testing.assert_allclose(backend.function(architecture, weights)(image), expected, atol=1e-5)
+    assert replace(architecture, gvfs=0, gvf_head=()).with_gvfs_of(weights) == architecture
 
 
 HUBER, PERIODIC = {"loss": "huber"}, {"warm_up": 9, "update_period": 3}
@@ -327,6 +390,13 @@ def test_awkward_dense_sizes(inputs, dense, batch, actions, signals, period):
     assert_agree(((inputs,), (), tuple(dense)), rule, 12, gvfs=gvfs)
 
 
+@pytest.mark.parametrize("dense", [(1,), (7, 14), (15, 16, 33), (128, 140)])
+def test_awkward_sizes_under_layer_norm(dense):
+    rule = Learning(batch_size=35, replay_capacity=40, rmsprop_epsilon=1e-4)
+    gvfs = GvfSpec((0.5, 0.9), 3, 2)
+    assert_agree(((14,), (), dense), rule, 12, gvfs=gvfs, gvf_head=(15,), layer_norm=True)
+
+
 @settings(max_examples=25)
 @given(
     shape=st.tuples(st.integers(7, 11), st.integers(7, 11), st.integers(1, 4)),
@@ -355,7 +425,7 @@ def test_the_kernels_are_as_right_without_avx512():
     narrow = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "awkward"]
     result = subprocess.run(command, env=os.environ | narrow, capture_output=True, text=True)
-    assert "2 passed" in result.stdout, result.stdout
+    assert "6 passed" in result.stdout, result.stdout
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -403,7 +473,7 @@ def test_the_optimisers_are_pytorchs_own(name, theirs):
 
 
 def test_initial_weights_follow_pytorchs_default():
-    architecture = Architecture(*NETWORKS["door_key"])
+    architecture = Architecture(*NETWORKS["door_key"], layer_norm=True)
     torch.manual_seed(0)
     theirs = Network(architecture).weights()
     for name, ours in initial_weights(architecture, np.random.default_rng(0)).items():

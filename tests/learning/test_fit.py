@@ -77,9 +77,14 @@ def test_exact_values_fit_perfectly_and_their_means_not_at_all(kind, off_policy,
     def fit_of(values):
         return fit.against_exact_values(trained_of(kind, table, values, off_policy), table, visits)
 
-    assert fit_of(exact) == pytest.approx(1)
-    assert fit_of(lambda s: mean + 0 * exact(s)) == pytest.approx(0, abs=1e-6)
-    assert fit_of(lambda s: np.nan * exact(s)) is None
+    assert fit_of(exact) == pytest.approx((1, 1))
+    shifted = fit_of(lambda s: exact(s) + np.array([5, -9, 0, 20]))
+    assert shifted.r_squared < 0
+    assert shifted.without_offsets == pytest.approx(1)
+    # Halved values have errors of half the true spread, once their offsets are gone.
+    assert fit_of(lambda s: exact(s) / 2).without_offsets == pytest.approx(0.75)
+    assert fit_of(lambda s: mean + 0 * exact(s)) == pytest.approx((0, 0), abs=1e-6)
+    assert fit_of(lambda s: np.nan * exact(s)) == (None, None)
 
 
 @pytest.mark.parametrize("step_limit", [2, 99])
@@ -90,8 +95,9 @@ def test_each_greedy_gvf_is_held_to_the_returns_of_its_own_policy(step_limit):
     def fit_of(values):
         return fit.against_returns(trained_of(Greedy, table, values), step_limit, 100)
 
-    assert fit_of(q) == pytest.approx(1)
-    assert fit_of(lambda s: q(s) + 2) < 0.8
+    assert fit_of(q) == pytest.approx((1, 1))
+    shifted = fit_of(lambda s: q(s) + 2)
+    assert shifted.r_squared < 0.8 < shifted.without_offsets
 
 
 @pytest.mark.parametrize("backward", [False, True])
@@ -106,8 +112,10 @@ def test_returns_of_a_random_policy_are_best_fitted_by_their_expectation(backwar
         expected = past if backward else lambda s: q(s).mean(0)
         return trained_of(Random, table, lambda s: scale * expected(s)[None], backward=backward)
 
-    under, right, over = (fit.against_returns(trained(scale), 99, 5000) for scale in (0.9, 1, 1.1))
+    under, right, over = (
+        fit.against_returns(trained(scale), 99, 5000).r_squared for scale in (0.9, 1, 1.1)
+    )
     assert max(under, over, 0) < right < 1
     taken = np.outer(~table.terminal, [1, 1])
     visits = SimpleNamespace(taken=taken, opened=taken * (np.arange(SIZE) == 0)[:, None])
-    assert fit.against_exact_values(trained(1), table, visits) == pytest.approx(1)
+    assert fit.against_exact_values(trained(1), table, visits) == pytest.approx((1, 1))

@@ -1,10 +1,12 @@
 """How well a learner predicts its GVFs.
 
 The fit is an R², pooled over the GVFs as the loss pools them: 1 is exact, and 0 is no better than
-knowing each GVF's mean.
+knowing each GVF's mean. A head's bias could mend a constant error without any change to the
+features, so the fit is also given with each GVF's mean error removed.
 """
 
 from itertools import count, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +19,26 @@ from gvflab.environments.exact import action_values, backward_values
 from gvflab.environments.tabulated import Table, Tabulated
 
 
-def gvf_fit(trained: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> float | None:
+class Fit(NamedTuple):
+    """Both are None if there is no variance to explain, or if the predictions are not finite."""
+
+    r_squared: float | None
+    without_offsets: float | None
+    """The R² once each GVF's mean error has been subtracted from its predictions."""
+
+
+def gvf_fit(trained: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> Fit:
     environment = trained.policy.environment
     if isinstance(environment, Tabulated):
         return against_exact_values(trained, environment.table, visits)
     return against_returns(trained, step_limit, steps)
 
 
-def against_exact_values(trained: AuxiliaryLearner, table: Table, visits: Visits) -> float | None:
+def against_exact_values(trained: AuxiliaryLearner, table: Table, visits: Visits) -> Fit:
     exact, weights = exact_values(trained, table, visits.taken, visits.opened)
     learned = np.array([trained.learner.values(s).copy() for s in range(len(exact))])
     rows = (weights.size, exact.shape[-1])
-    return r_squared(learned.reshape(rows), exact.reshape(rows), weights.reshape(-1, 1))
+    return fit_of(learned.reshape(rows), exact.reshape(rows), weights.reshape(-1, 1))
 
 
 def exact_values(
@@ -61,7 +71,7 @@ def exact_values(
     return np.einsum("sa,sak->sk", frequencies, q), times
 
 
-def against_returns(trained: AuxiliaryLearner, step_limit: int, steps: int) -> float | None:
+def against_returns(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Fit:
     """The fit to the returns of about `steps` fresh steps of the GVFs' target policy.
 
     If each GVF has a policy of its own, they take an episode each in turn.
@@ -96,7 +106,7 @@ def against_returns(trained: AuxiliaryLearner, step_limit: int, steps: int) -> f
             weights.append(counts)
         if len(returns) >= steps:
             break
-    return r_squared(np.array(learned), np.array(returns), np.array(weights))
+    return fit_of(np.array(learned), np.array(returns), np.array(weights))
 
 
 def _target_policy(trained: AuxiliaryLearner, gvf: int) -> Act:
@@ -106,13 +116,18 @@ def _target_policy(trained: AuxiliaryLearner, gvf: int) -> Act:
     return greedy if trained.policy.backup else plug_ins.actions(trained.policy)
 
 
-def r_squared(learned: Array, true: Array, weights: Array) -> float | None:
-    """The weighted R² of arrays with a column for each GVF.
+def fit_of(learned: Array, true: Array, weights: Array) -> Fit:
+    """The weighted fit of arrays with a column for each GVF."""
 
-    It is None if there is no variance to explain, or if the predictions are not finite.
-    """
+    def centred(values: Array) -> Array:
+        mean = (weights * values).sum(axis=0) / weights.sum(axis=0).clip(1)
+        return np.asarray(values - mean)
+
+    def r_squared(errors: Array) -> float | None:
+        explained = 1 - (weights * errors**2).sum() / (weights * centred(true) ** 2).sum()
+        return float(explained) if np.isfinite(explained) else None
+
     true = true.astype(np.float64)
     with np.errstate(all="ignore"):
-        mean = (weights * true).sum(axis=0) / weights.sum(axis=0).clip(1)
-        fit = 1 - (weights * (learned - true) ** 2).sum() / (weights * (true - mean) ** 2).sum()
-    return float(fit) if np.isfinite(fit) else None
+        errors = learned - true
+        return Fit(r_squared(errors), r_squared(centred(errors)))

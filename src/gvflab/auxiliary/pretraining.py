@@ -38,6 +38,7 @@ class Pretrained:
     steps: int = 0
     diverged: bool = False
     gvf_fit: float | None = None
+    gvf_fit_without_offsets: float | None = None
 
 
 def pretrain(
@@ -79,7 +80,9 @@ def pretrain(
 
     if auxiliary.cumulant and not result.diverged:
         if fit_steps:
-            result.gvf_fit = fit.gvf_fit(auxiliary_learner, visits, budget.step_limit, fit_steps)
+            measured = fit.gvf_fit(auxiliary_learner, visits, budget.step_limit, fit_steps)
+            result.gvf_fit = measured.r_squared
+            result.gvf_fit_without_offsets = measured.without_offsets
         if not auxiliary.objective:  # With one, the loss says nothing about the TD errors.
             result.diverged = _exploded(result, max(auxiliary.discounts))
     return result

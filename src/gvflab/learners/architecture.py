@@ -1,7 +1,7 @@
 """The shape of a network, and its initial weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod, sqrt
 from typing import Any, NamedTuple
 
@@ -28,6 +28,8 @@ class Layer(NamedTuple):
     """The side of a convolution's kernel, or None in a dense layer."""
     stride: int = 1
     relu: bool = True
+    norm: str | None = None
+    """The name of the layer normalisation before its ReLU, if it has one."""
 
     @property
     def weight_shape(self) -> Shape:
@@ -49,24 +51,37 @@ class Architecture:
     dense: tuple[int, ...] = ()
     head: tuple[int, ...] = ()
     """The width of each layer of the main task's head, its output layer included."""
-    custom: Callable[[Shape], Any] | None = None
-    """Makes an `nn.Module` to stand in for the convolutions and dense layers."""
+    custom: Callable[..., Any] | None = None
+    """Makes an `nn.Module` from a shape, to stand in for the convolutions and dense layers."""
     gvfs: int = 0
     """The number of outputs of the GVFs' head."""
     centred: bool = False
     """The head reads ``(features - shift) * scale``."""
+    gvf_head: tuple[int, ...] = ()
+    """The width of each hidden layer between the encoder and the GVFs, if there are GVFs."""
+    layer_norm: bool = False
+    """Each of the `dense` layers is normalised before its ReLU."""
+    index: int | None = None
+    """The index of its block, which `custom` is given if it has a parameter `index`."""
 
     @property
-    def gvf_head(self) -> tuple[int, ...]:
-        """The width of each layer of the GVFs' head. It is a single linear layer."""
-        return (self.gvfs,) if self.gvfs else ()
+    def gvf_widths(self) -> tuple[int, ...]:
+        """The width of each layer of the GVFs' head, its output layer included."""
+        return (*self.gvf_head, self.gvfs) if self.gvfs else ()
+
+    def with_gvfs_of(self, weights: Weights) -> "Architecture":
+        """This architecture with the GVFs' head that these weights have, or none."""
+        widths: list[int] = []
+        while (bias := weights.get(f"gvfs.layers.{len(widths)}.bias")) is not None:
+            widths.append(len(bias))
+        return replace(self, gvf_head=tuple(widths[:-1]), gvfs=widths[-1] if widths else 0)
 
     def layers(self) -> list[Layer]:
         """The encoder's layers, then those of the main task's head, then those of the GVFs'."""
         layers = self.encoder_layers()
         features = layers[-1].output if layers else self.input
         last_of_encoder = len(layers) - 1
-        for name, widths in ("head", self.head), ("gvfs", self.gvf_head):
+        for name, widths in ("head", self.head), ("gvfs", self.gvf_widths):
             shape, reads = features, last_of_encoder
             for depth, width in enumerate(widths):
                 hidden = depth < len(widths) - 1
@@ -80,9 +95,9 @@ class Architecture:
 
         def add(output: Shape, kernel: int | None = None, stride: int = 1) -> Shape:
             depth = len(layers)
-            layers.append(
-                Layer(f"encoder.layers.{depth}", shape, output, depth - 1, kernel, stride)
-            )
+            name = f"encoder.layers.{depth}"
+            norm = f"encoder.norms.{depth}" if self.layer_norm and kernel is None else None
+            layers.append(Layer(name, shape, output, depth - 1, kernel, stride, norm=norm))
             return output
 
         if len(shape) == 3:
@@ -101,11 +116,7 @@ class Architecture:
 
 def gvf_outputs(weights: Weights) -> int:
     """The number of outputs of the GVFs' head among these weights, or 0 if there is none."""
-    outputs = depth = 0
-    while (bias := weights.get(f"gvfs.layers.{depth}.bias")) is not None:
-        outputs = len(bias)
-        depth += 1
-    return outputs
+    return Architecture(()).with_gvfs_of(weights).gvfs
 
 
 def initial_weights(architecture: Architecture, rng: np.random.Generator) -> Weights:
@@ -115,4 +126,7 @@ def initial_weights(architecture: Architecture, rng: np.random.Generator) -> Wei
         bound = 1 / sqrt(prod(layer.weight_shape[1:]))
         for part, shape in ("weight", layer.weight_shape), ("bias", layer.weight_shape[:1]):
             weights[f"{layer.name}.{part}"] = rng.uniform(-bound, bound, shape).astype(np.float32)
+        if layer.norm:
+            weights[f"{layer.norm}.weight"] = np.ones(layer.output, np.float32)
+            weights[f"{layer.norm}.bias"] = np.zeros(layer.output, np.float32)
     return weights

@@ -1,6 +1,10 @@
 """An `Architecture` as a PyTorch module."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from inspect import signature
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,15 +26,24 @@ class Stack(nn.Module):
             else nn.Conv2d(layer.input[-1], layer.output[-1], layer.kernel, layer.stride)
             for layer in layers
         )
+        self.norms = nn.ModuleDict(
+            {
+                str(depth): nn.LayerNorm(each.output[-1])
+                for depth, each in enumerate(layers)
+                if each.norm
+            }
+        )
 
     def forward(self, x: Tensor) -> Tensor:
-        for layer, shape in zip(self.layers, self.shapes, strict=True):
+        for depth, (layer, shape) in enumerate(zip(self.layers, self.shapes, strict=True)):
             if shape.kernel is None:
                 x = x.flatten(1)
             elif shape.kernel == 1 and shape.stride > 1:
                 # With channels last in memory, PyTorch 2.13's backward pass of this can crash.
                 x = x.contiguous()
             x = layer(x)
+            if shape.norm:
+                x = self.norms[str(depth)](x)
             if shape.relu:
                 x = x.relu()
         return x
@@ -43,7 +56,7 @@ class Network(nn.Module):
     scale: Tensor
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
-        """A user's module may keep random numbers outside its state, so its seed is saved too."""
+        """A user's module may keep more than its state, so its seed and index are saved too."""
         super().__init__()
         self.encoder: nn.Module
         self.custom = architecture.custom is not None
@@ -55,14 +68,20 @@ class Network(nn.Module):
             self.features = layers[-1].output[-1] if layers else self.shape[0]
         else:
             self.register_buffer("seed", torch.tensor(seed))
+            make = architecture.custom
+            if _asks_for_index(make):
+                if architecture.index is None:
+                    raise ValueError("This encoder needs the architecture's `index`.")
+                self.register_buffer("index", torch.tensor(architecture.index))
+                make = partial(make, index=architecture.index)
             with seeded_globals(np.random.default_rng(seed)):
-                self.encoder = architecture.custom(self.shape)
+                self.encoder = make(self.shape)
                 self.features = _feature_count(self.encoder, self.shape)
         if self.centred:
             self.register_buffer("shift", torch.zeros(self.features))
             self.register_buffer("scale", torch.ones(()))
         self.head = Stack(Architecture((self.features,), head=architecture.head).layers())
-        self.gvfs = Stack(Architecture((self.features,), head=architecture.gvf_head).layers())
+        self.gvfs = Stack(Architecture((self.features,), head=architecture.gvf_widths).layers())
 
     def encode(self, observations: Tensor) -> Tensor:
         """The features of a batch of observations. Images must have their channels first."""
@@ -87,6 +106,8 @@ class Network(nn.Module):
 
     @classmethod
     def of(cls, architecture: Architecture, weights: Weights) -> "Network":
+        if "index" in weights:
+            architecture = replace(architecture, index=int(weights["index"]))
         network = cls(architecture, int(weights.get("seed", 0)))
         saved = {name: torch.tensor(array) for name, array in weights.items()}
         network.load_state_dict(dict(network.named_buffers(recurse=False)) | saved)
@@ -98,6 +119,13 @@ class Network(nn.Module):
 
 def channels_first(observations: Tensor) -> Tensor:
     return observations.movedim(-1, 1) if observations.ndim == 4 else observations
+
+
+def _asks_for_index(make: Callable[..., Any]) -> bool:
+    """Whether it has a parameter `index` that none of the user's options has set."""
+    if isinstance(make, partial) and "index" in make.keywords:
+        return False
+    return "index" in signature(make).parameters
 
 
 def _feature_count(encoder: nn.Module, shape: Shape) -> int:

@@ -14,8 +14,9 @@ from gvflab.learners import rules
 from gvflab.learners.architecture import Architecture
 from gvflab.learners.learner import Backend, GvfSpec, Learner, Problem
 from gvflab.learners.modules import Network, channels_first
-from gvflab.learners.objective import Transitions
+from gvflab.learners.objective import ObjectiveLoss, Transitions
 from gvflab.learners.optimisers import Optimiser, optimiser_of
+from gvflab.learners.unregistered import refuse_unregistered
 from gvflab.streams import seeded_globals
 
 
@@ -31,14 +32,18 @@ class TorchLearner(Learner):
         objective: nn.Module | None,
         optimiser: Optimiser,
         rng: np.random.Generator,
+        device: str,
     ) -> None:
         super().__init__(problem, rng, None if problem.frames is None else int)
         self.online = network.eval()
         self.target = copy.deepcopy(network)
         self.objective = objective
+        self._own_loss: ObjectiveLoss | None = None
+        if objective is not None:
+            self._own_loss = ObjectiveLoss(objective, self.online, self.target)
         self.auxiliary_weight = problem.auxiliary_weight
         self.optimiser = optimiser
-        self.device = next(network.parameters()).device
+        self.device = torch.device(device)
         self.discounts = [self._tensor(head.spec.discount_of_each) for head in self.heads]
         self._td_loss = rules.LOSSES[problem.learning.loss]
         self._table = problem.frames
@@ -65,7 +70,7 @@ class TorchLearner(Learner):
             _weighted(self._td_loss(predictions, target), head.weight)
             for head, predictions, target in zip(self.heads, taken, targets, strict=True)
         ]
-        if self.objective is not None:
+        if self._own_loss:
             losses.append(_weighted(self._own_loss(transitions, features), self.auxiliary_weight))
         loss = sum(losses[1:], losses[0])
         self.optimiser(loss)
@@ -99,21 +104,6 @@ class TorchLearner(Learner):
             targets.append(rules.td_target(c, discounts, transitions.terminal, v_next))
         return targets
 
-    def _own_loss(self, transitions: Transitions, features: Tensor) -> Tensor:
-        def encode(observations: Tensor) -> Tensor:
-            known = observations is transitions.observations and not observations._version
-            return features.clone() if known else self.online.encode(observations)
-
-        assert self.objective is not None
-        loss = self.objective(encode, transitions)
-        if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
-            found = f"shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else repr(loss)
-            raise UserError(
-                f"The objective {type(self.objective).__name__} returned {found}. It must return "
-                "a tensor of one number, with a gradient."
-            )
-        return loss.reshape(())
-
     def _transitions(self, slots: Array) -> Transitions:
         replay = self.replay
         return Transitions(
@@ -145,7 +135,9 @@ class TorchLearner(Learner):
 
     @torch.no_grad()
     def _move_target(self, share: float) -> None:
-        torch._foreach_lerp_(self._parameters[0], self._parameters[1], share)  # type: ignore[arg-type]
+        target, online = self._parameters
+        if online:  # Under an objective alone, an encoder of fixed features leaves none.
+            torch._foreach_lerp_(target, online, share)  # type: ignore[arg-type]
         if self._has_buffers:  # A module may replace one while it trains, so they are looked up.
             for old, new in zip(self.target.buffers(), self.online.buffers(), strict=True):
                 if old.is_floating_point():
@@ -192,7 +184,9 @@ class TorchBackend(Backend):
             return super().initial_weights(architecture, rng)
         seed = int(rng.integers(2**63))
         torch.manual_seed(seed)  # For the head, and for any dropout.
-        return Network(architecture, seed).weights()
+        network = Network(architecture, seed)
+        refuse_unregistered(network.encoder, "encoder")
+        return network.weights()
 
     def learner(self, problem: Problem, weights: Weights, rng: np.random.Generator) -> Learner:
         network = Network.of(problem.architecture, weights).to(self.device)
@@ -201,13 +195,17 @@ class TorchBackend(Backend):
         if problem.objective:
             with seeded_globals(rng.spawn(1)[0]):
                 objective = problem.objective(network.features, network.shape).to(self.device)
+            refuse_unregistered(objective, "objective")
             modules.append(objective)
-        optimiser = optimiser_of(
-            problem.learning,
-            problem.step_size,
-            [each for each in modules.parameters() if each.requires_grad],
-        )
-        return TorchLearner(problem, network, objective, optimiser, rng)
+        trainable: list[Tensor] = [each for each in modules.parameters() if each.requires_grad]
+        if not trainable:
+            raise UserError(
+                f"Neither the encoder {type(network.encoder).__name__} nor the objective "
+                f"{type(objective).__name__} has a parameter to train. To use the encoder as it "
+                "is, choose the baseline `untrained`."
+            )
+        optimiser = optimiser_of(problem.learning, problem.step_size, trainable)
+        return TorchLearner(problem, network, objective, optimiser, rng, self.device)
 
     def function(self, architecture: Architecture, weights: Weights) -> Callable[[Array], Array]:
         network = Network.of(architecture, weights).to(self.device).eval()

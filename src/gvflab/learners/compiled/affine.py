@@ -82,7 +82,7 @@ def backward(layer: Any) -> None:
 
 
 @inline
-def _step(layer: Any, rows: Any, column: int, gradient: Any, fade: Any, rule: Any) -> None:
+def step_rows(layer: Any, rows: Any, column: int, gradient: Any, fade: Any, rule: Any) -> None:
     """RMSProp's step. With a momentum it is Adam's, whose corrections `rule` already holds."""
     step_size, decay, epsilon, momentum = rule
     weights, squares, means = floats(layer.weights), floats(layer.squares), floats(layer.means)
@@ -107,7 +107,7 @@ def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
     bias_gradient = load(dy, 0, column, zero)
     for row in range(1, count):
         bias_gradient = bias_gradient + load(dy, row, column, zero)
-    _step(layer, layer.fan_in, column, bias_gradient, rule[1], rule)
+    step_rows(layer, layer.fan_in, column, bias_gradient, rule[1], rule)
     for n in range(0, found, height(zero)):
         inputs = picked(used, 0, span(n, found, zero))
         gradient = numbers(resting, 0, inputs) * bias_gradient
@@ -119,7 +119,7 @@ def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
                 row = first + lowest_bit(bits)
                 bits &= bits - 1
                 gradient = gradient + numbers(x, row, inputs) * load(dy, row, column, zero)
-        _step(layer, inputs, column, gradient, numbers(fade, 0, inputs), rule)
+        step_rows(layer, inputs, column, gradient, numbers(fade, 0, inputs), rule)
 
 
 @inner

@@ -7,11 +7,12 @@ from gvflab.learners.compiled.views import VIEW, list_of, record_at
 LAYER = np.dtype(
     [
         ("fan_in", np.int64),
-        ("floor", np.float32),  # Of its outputs: 0 for a ReLU.
+        ("floor", np.float32),  # Of the affine map: 0 if a ReLU follows it directly.
         ("gain", np.float32),  # Gathering makes x = gain * source - offset.
         ("offset", VIEW),
         ("resting", VIEW),
-        ("weights", VIEW),  # A row for each input, then the bias.
+        ("weights", VIEW),  # A row for each input, then the bias, then any γ and β.
+        ("weight_rows", np.int64),
         ("transposed", VIEW),
         ("means", VIEW),  # The optimiser's mean gradients,
         ("squares", VIEW),  # their mean squares,
@@ -34,6 +35,11 @@ LAYER = np.dtype(
         ("source", VIEW),  # What x is gathered from,
         ("starts", VIEW),  # and where.
         ("binary", np.int64),  # The source holds packed bits, and not float32.
+        ("layer_norm", np.int64),  # If so, it has:
+        ("units", np.int64),  # the number of its outputs,
+        ("real", VIEW),  # 1 for each of them and 0 in the padding,
+        ("normalised", VIEW),  # each row's x̂,
+        ("inverse_deviations", VIEW),  # and each row's 1 / sqrt(var + ε).
     ]
 )
 NETWORK = np.dtype(

@@ -110,9 +110,11 @@ class Network:
         weights = dict(self._centring)
         for layer, fields in zip(self.shapes, self.layers.fields, strict=True):
             matrix = _unpadded(layer, fields)
-            by_channel = matrix[:-1].reshape(-1, layer.input[-1], layer.output[-1]).T
+            fan_in = fields["fan_in"]
+            by_channel = matrix[:fan_in].reshape(-1, layer.input[-1], layer.output[-1]).T
             weights[f"{layer.name}.weight"] = by_channel.reshape(layer.weight_shape).copy()
-            weights[f"{layer.name}.bias"] = matrix[-1].copy()
+            for name, row in zip(_vector_names(layer), matrix[fan_in:], strict=True):
+                weights[name] = row.copy()
         return weights
 
 
@@ -136,33 +138,43 @@ def whole_vectors(columns: int) -> int:
     return -(-columns // LANES) * LANES
 
 
+def _vector_names(layer: Layer) -> list[str]:
+    """The parameters that take one row each of a layer's matrix, after the rows of its inputs."""
+    names = [f"{layer.name}.bias"]
+    if layer.norm:
+        names += [f"{layer.norm}.weight", f"{layer.norm}.bias"]
+    return names
+
+
 def _unpadded(layer: Layer, fields: dict[str, Any]) -> Array:
-    matrix: Array = fields["weights"][: fields["fan_in"] + 1, : layer.output[-1]]
+    matrix: Array = fields["weights"][: fields["weight_rows"], : layer.output[-1]]
     return matrix
 
 
 def _to_matrix(layer: Layer, weights: Weights) -> Array:
     """PyTorch orders a weight by (output, channel, position); the kernels need the reverse."""
     by_channel = weights[f"{layer.name}.weight"].reshape(layer.output[-1], layer.input[-1], -1)
-    return np.vstack([by_channel.T.reshape(-1, layer.output[-1]), weights[f"{layer.name}.bias"]])
+    vectors = [weights[name] for name in _vector_names(layer)]
+    return np.vstack([by_channel.T.reshape(-1, layer.output[-1]), *vectors])
 
 
 def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
     """A layer's arrays. Zeros pad its weights and outputs to whole vectors, and stay zero."""
     fan_in = prod(layer.weight_shape[1:])
+    weight_rows = fan_in + len(_vector_names(layer))
     positions = prod(layer.output[:-1])
     rows = batch_size * positions
     inputs = whole_vectors(fan_in)
     outputs = whole_vectors(layer.output[-1])
     matrices = {
-        **dict.fromkeys(("weights", "means", "squares"), (whole_vectors(fan_in + 1), outputs)),
+        **dict.fromkeys(("weights", "means", "squares"), (whole_vectors(weight_rows), outputs)),
         **dict.fromkeys(("resting", "offset"), (1, inputs)),
         **dict.fromkeys(("x", "dx"), (rows, inputs)),
         **dict.fromkeys(("y", "dy"), (rows, outputs)),
         # Rows that lie a power of two apart would evict each other from the cache.
         "transposed": (outputs, inputs + 16 if inputs % 128 == 0 else inputs),
     }
-    return {
+    fields = {
         **{name: padded_zeros(shape) for name, shape in matrices.items()},
         **{name: padded_zeros((1, inputs), np.uint32) for name in ("active", "live")},
         "users": padded_zeros((-(-rows // ROWS_PER_MASK), inputs), np.uint32),
@@ -170,8 +182,20 @@ def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
         "fade": np.ones((1, fan_in), np.float32),
         "nodes": np.zeros(rows + 1, np.int64),
         "fan_in": fan_in,
+        "weight_rows": weight_rows,
         "positions": positions,
-        "floor": 0 if layer.relu else -np.inf,
+        "floor": 0 if layer.relu and not layer.norm else -np.inf,
         "gathers": True,
         "gain": 1,
     }
+    if layer.norm:
+        real = padded_zeros((1, outputs))
+        real[0, : layer.output[-1]] = 1
+        fields |= {
+            "layer_norm": True,
+            "units": layer.output[-1],
+            "real": real,
+            "normalised": padded_zeros((rows, outputs)),
+            "inverse_deviations": padded_zeros((1, rows)),
+        }
+    return fields

@@ -6,12 +6,15 @@ import numpy as np
 from numba import int64
 
 from gvflab.jit import cached, inline, inner
-from gvflab.learners.compiled import affine, layout, tiles, vector, views
+from gvflab.learners.compiled import affine, layer_norm, layout, tiles, vector, views
 from gvflab.learners.compiled.layout import layers_of, network_at
 from gvflab.learners.compiled.vector import LANES, load, load_bits, store, where_above, zeros
 from gvflab.learners.compiled.views import floats, integer_list, integers, packed_bits
 
-CALLEES = (__name__, *(each.__name__ for each in (affine, layout, tiles, vector, views)))
+CALLEES = (
+    __name__,
+    *(each.__name__ for each in (affine, layer_norm, layout, tiles, vector, views)),
+)
 
 
 @inline
@@ -131,6 +134,8 @@ def forward(network: Any, size: Any) -> None:
         elif layer.gathers:
             _gather(layer)
         affine.forward(layer)
+        if layer.layer_norm:
+            layer_norm.forward(layer)
 
 
 @inner
@@ -138,6 +143,8 @@ def descend(network: Any, rule: Any) -> None:
     """Carry the output layers' `dy` down, and step each layer once its weights have been read."""
     layers = layers_of(network.layers)
     for depth in range(len(layers) - 1, -1, -1):
+        if layers[depth].layer_norm:
+            layer_norm.descend(layers[depth], rule)
         if depth > 0:
             affine.backward(layers[depth])
             if layers[depth].gathers:

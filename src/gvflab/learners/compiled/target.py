@@ -20,5 +20,5 @@ def move_target(target: int, online: int, share: float) -> None:
     for depth, layer in enumerate(layers_of(network_at(target).layers)):
         old = floats(layer.weights)
         new = floats(layers_of(network_at(online).layers)[depth].weights)
-        for i in range(0, (layer.fan_in + 1) * old.shape[1], LANES):
+        for i in range(0, layer.weight_rows * old.shape[1], LANES):
             store(old, 0, i, kept * load(old, 0, i, zero) + moved * load(new, 0, i, zero))
