@@ -22,7 +22,7 @@ class AuxiliaryTask:
 
     policy: Callable[[Context], Policy]
     """The GVFs' target policy."""
-    cumulant: Callable[[Environment], Cumulant] | None = None
+    cumulant: Callable[..., Cumulant] | None = None
     discounts: tuple[float, ...] = ()
     behaviour: Callable[[Context], Policy] | None = None
     """Collects phase 1's data, if the target policy does not."""
@@ -45,7 +45,11 @@ class AuxiliaryLearner:
         control: GvfSpec | None = None,
     ) -> None:
         """With `control`, the learner has the main task too, whose agent collects the data."""
-        own_rng = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
+        # Jumping leaves `rng` as it is. The second jump's stream is evaluation's.
+        jumped = rng.bit_generator.jumped  # type: ignore[attr-defined]
+        own_rng = np.random.Generator(jumped(1))
+        # A generator that has a seed, unlike a jumped one, also spawns the same children each time.
+        cumulant_rng = np.random.default_rng(jumped(3).random_raw(4))
         context = Context(
             environment,
             own_rng,
@@ -61,7 +65,7 @@ class AuxiliaryLearner:
         self.signals: plug_ins.Signals | None = None
         self.probabilities: plug_ins.Probabilities | None = None
         if auxiliary.cumulant:
-            cumulant = auxiliary.cumulant(environment)
+            cumulant = plug_ins.make_cumulant(auxiliary.cumulant, environment, cumulant_rng)
             self.signals, count = plug_ins.signals(cumulant, environment, own_rng)
             if plug_ins.maximises(self.policy, self.backward):
                 self.gvfs = GvfSpec(auxiliary.discounts, count, environment.actions)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from inspect import signature
+from inspect import Parameter, signature
 
 import numpy as np
 
 from gvflab.arrays import Array, Observation
-from gvflab.auxiliary.cumulants.cumulant import Cumulant
+from gvflab.auxiliary.cumulants.cumulant import Cumulant, giving_rng
 from gvflab.auxiliary.policies.policy import Policy
 from gvflab.environments.environment import Act, Environment
 from gvflab.errors import UserError
@@ -71,6 +71,30 @@ def probabilities(policy: Policy) -> Probabilities:
         return checked
     tabulated = policy.environment.frames is not None
     return cache(policy.probabilities) if tabulated else policy.probabilities
+
+
+def make_cumulant(
+    make: Callable[..., Cumulant], environment: Environment, rng: np.random.Generator
+) -> Cumulant:
+    """`make` has its options bound. It may name the environment, or leave it to `**others`."""
+    first = next(iter(signature(make).parameters.values()), None)
+    with giving_rng(rng):
+        if first is None or not _needs_a_positional_argument(first):
+            return make(environment=environment)
+        try:
+            return make(environment)
+        except TypeError as error:
+            if "argument: 'environment'" not in str(error):
+                raise
+            raise UserError(
+                f"A cumulant's `__init__` has the parameter `{first.name}`, which its `options` "
+                "do not set, or else it does not pass the environment on to `super().__init__`."
+            ) from error
+
+
+def _needs_a_positional_argument(parameter: Parameter) -> bool:
+    by_keyword = parameter.kind in (Parameter.KEYWORD_ONLY, Parameter.VAR_KEYWORD)
+    return not by_keyword and parameter.default is Parameter.empty
 
 
 def signals(

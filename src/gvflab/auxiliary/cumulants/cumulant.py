@@ -1,6 +1,9 @@
 """The interface of a cumulant, built in or the user's own."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +11,32 @@ import numpy as np
 from gvflab.arrays import Array, ArrayCache
 from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
+from gvflab.streams import stream
+
+_given_rng: ContextVar[np.random.Generator] = ContextVar("rng")
+
+
+@contextmanager
+def giving_rng(rng: np.random.Generator) -> Iterator[None]:
+    """A cumulant that is made within this gets `rng`, whatever arguments its class passes on."""
+    token = _given_rng.set(rng)
+    try:
+        yield
+    finally:
+        _given_rng.reset(token)
 
 
 class Cumulant(ABC):
-    """The signals of a transition. Each gets a GVF for every discount."""
+    """The signals of a transition. Each gets a GVF for every discount.
+
+    Draw all randomness from `self.rng`.
+    """
+
+    rng: np.random.Generator
 
     def __init__(self, environment: Environment, crop: int = 0, cell: int = 4) -> None:
+        if not hasattr(self, "rng"):  # A subclass may have made its own.
+            self.rng = _given_rng.get(stream("cumulant"))
         self.environment = environment
         self.crop = crop
         self.cell = cell
