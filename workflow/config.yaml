@@ -117,10 +117,12 @@ task_defaults:
     judge:  # The fixed agent that scores pre-training step sizes.
       {episodes: 100, seeds: 4, seeds_per_encoder: 2, step_size: 2.5e-4, head: [100, 100], feature_norm: 3}
     gvf_discounts: [0, 0.5, 0.75, 0.8, 0.9, 0.99]
+    gvf_head: []  # Hidden layers between the encoder and the GVFs.
     crop: 0  # Pixels off each side,
     cell: 4  # and the side of a cumulant's cell.
     convolutions: [[8, 8, 16], [2, 1, 32], [2, 1, 32]]  # Kernel, stride, channels. For images.
     dense: [100, 100]
+    layer_norm: false
     feature_norm: 3
     probe_step_limit: 500
     arguments: {}

@@ -24,6 +24,9 @@ EXPECTED = {
     "encoder": "corridor/random/observation/encoder=smooth",
     "objective": "mountain_car/sticky/next_state",
     "gymnasium": "MiniGrid-DoorKey-6x6-v0/main_task/observation",
+    "indicators": "door_key/random/indicators",
+    "self_prediction": "mountain_car/sticky/self_prediction",
+    "checkpoint": "mountain_car/loaded_frozen",
 }
 
 
@@ -32,12 +35,15 @@ def test_example(name, tmp_path):
     study = Study.create(tmp_path / "study", seeds=1, **UNTUNED)
     command = shlex.split((ROOT / f"examples/{name}.yaml").read_text().splitlines()[0][2:])
     shorter = ["--config", "tasks={corridor: {episodes: 3, pretrain_episodes: 2}}"]
+    if name == "checkpoint":
+        study.run("python", "examples/checkpoint.py")
+        command += ["--config", "seeds=2", "baselines=[]"]
     study.run(*command, *shorter if name == "encoder" else [])
     assert EXPECTED[name] in payload((study.folder / command[1]).read_text())["curves"][0]
     on_torch = {
         m["name"] for m in study.manifests().values() if "gvflab.learners.modules" in m["code"]
     }
-    assert bool(on_torch) == (name in ("encoder", "objective"))
+    assert bool(on_torch) == (name in ("encoder", "objective", "self_prediction", "checkpoint"))
     if name == "policy":  # The sweep's value 2.0 is the default, and greedy does not depend on it.
         assert len(study.manifests("encoder")) == 4
     if name == "encoder":
@@ -46,6 +52,16 @@ def test_example(name, tmp_path):
         assert gvflab.load_encoder("corridor", "random", **options)(seen).shape == (5, 64)
         for policy in "random", "scratch":
             assert gvflab.load_agent("corridor", policy, **options)(seen).shape == (5, 2)
+    if name == "indicators":
+        encoder = study.load("encoder", "door_key", "random", "indicators")
+        assert encoder.gvfs(torch.zeros(5, 40, 40, 3)).shape == (5, 1, 1, 32)
+        study.gvflab("watch", "door_key", "random")
+    if name == "checkpoint":
+        first, second = (
+            study.load("encoder", "mountain_car", "loaded_frozen", index=n) for n in (0, 1)
+        )
+        seen = torch.ones(1, 2)
+        assert not first.network(seen).equal(second.network(seen))
     if name == "gymnasium":
         returns = gvflab.load_curves("cartpole-v1", directory=study.folder)
         assert (returns["return"] == returns["steps"]).all()

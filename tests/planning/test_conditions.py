@@ -156,6 +156,13 @@ OPTIONS = {
     "optimiser": ["adam"],
     "main_task_learning": [{"optimiser": "adam", "target_period": 8}],
     "centring": [False],
+    "gvf_head": [[8]],
+    "layer_norm": [True],
+    "loss": ["huber"],
+    "n_step": [3],
+    "update_period": [2],
+    "steps": [12],
+    "evaluation": [{"points": 1, "episodes": 1}],
     "pretrain_on": ["mountain_car", "door_key"],
     "backend": ["torch"],
 }

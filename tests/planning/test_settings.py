@@ -345,6 +345,8 @@ OF_TASK = {
     "pretrain_step_size_scale": (4, lambda run: choice(encoder(run)).step_sizes[-1] / 5e-4),
     "judge": ({"episodes": 7}, lambda run: {"episodes": choice(encoder(run)).task.episodes}),
     "gvf_discounts": ((0.7,), lambda run: pretraining(run).auxiliary.discounts),
+    "gvf_head": ((7,), lambda run: pretraining(run).auxiliary.gvf_head),
+    "layer_norm": (True, lambda run: encoder(run).spec.encoder.network.layer_norm),
     "crop": (7, lambda run: pretraining(run).auxiliary.cumulant.options["crop"]),
     "cell": (7, lambda run: pretraining(run).auxiliary.cumulant.options["cell"]),
     "convolutions": (((7, 7, 7),), lambda run: encoder(run).spec.encoder.network.convolutions),

@@ -128,11 +128,13 @@ class TaskSettings(Model):
     pretrain_step_size_scale: Positive
     judge: Judge
     gvf_discounts: Distinct[Fraction]
+    gvf_head: Items[Width]
     crop: Crop
     cell: Count
 
     convolutions: Items[tuple[Width, Width, Width]]
     dense: Filled[Width]
+    layer_norm: bool
     feature_norm: Positive
     probe_step_limit: Limit
 

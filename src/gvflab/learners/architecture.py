@@ -114,11 +114,6 @@ class Architecture:
         return layers
 
 
-def gvf_outputs(weights: Weights) -> int:
-    """The number of outputs of the GVFs' head among these weights, or 0 if there is none."""
-    return Architecture(()).with_gvfs_of(weights).gvfs
-
-
 def initial_weights(architecture: Architecture, rng: np.random.Generator) -> Weights:
     """PyTorch's default distribution, drawn by NumPy so that both back ends start alike."""
     weights = {}

@@ -9,7 +9,6 @@ import torch
 
 from gvflab.analysis.diagnostics import agent_cells
 from gvflab.arrays import Array, Observation
-from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
 from gvflab.auxiliary.fit import exact_values
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
@@ -60,7 +59,7 @@ def roll_out(record: Record, curve: CurveId, seed: int) -> Rollout:
             table = environment.table
             optimal = optimal_action_values(table, spec.task.discount)[~table.terminal]
             if agent.has_gvfs:
-                exact_gvfs = _exact_gvfs(environment, spec, encoder)
+                exact_gvfs = _exact_gvfs(environment, spec, seed, encoder)
 
     *_, last, terminal = path[-1]
     seen = np.array([environment.array(s) for s in (*(step[0] for step in path), last)])
@@ -139,7 +138,9 @@ def _auxiliary_task(run: RunSpec, encoder: Artifact | None) -> AuxiliaryTaskSpec
     return pretraining.auxiliary if pretraining else None
 
 
-def _exact_gvfs(environment: Tabulated, run: RunSpec, encoder: Artifact | None) -> Array | None:
+def _exact_gvfs(
+    environment: Tabulated, run: RunSpec, seed: int, encoder: Artifact | None
+) -> Array | None:
     """The GVFs' true values in the non-terminal states, as their mean over the actions.
 
     None if they were learned in another environment.
@@ -149,26 +150,20 @@ def _exact_gvfs(environment: Tabulated, run: RunSpec, encoder: Artifact | None) 
     if auxiliary is None or (pretraining and pretraining.source):
         return None
     table = environment.table
+    # The learner never learns. It takes training's stream, from which a cumulant may have drawn.
     if encoder:
+        spec = encoder.spec(EncoderSpec)
         visits = encoder.read("visits.safetensors")
         taken, opened = visits["taken"], visits["opened"]
+        agent = agents.pretraining_agent(spec.encoder, environment.shape, 0, spec.identity.block)
+        rng = agents.stream_of("encoder", spec.identity)
         control = None
     else:
         taken = opened = np.ones_like(table.successor)
+        agent = agents.agent_of(run.agent, environment.shape, 0, run.identity.block)
+        rng = agents.stream_of("run", run.identity, seed)
         control = GvfSpec((run.task.discount,), actions=environment.actions)
     task = agents.auxiliary_task_of(auxiliary, environment, teacher=None)
-    learner = AuxiliaryLearner(
-        task, environment, _idle_agent(environment, run, encoder), stream(), 1, control
-    )
+    learner = AuxiliaryLearner(task, environment, agent, rng, 1, control)
     exact = exact_values(learner, table, taken, opened)[0][~table.terminal]
     return exact.mean(axis=1) if exact.ndim == 3 else exact
-
-
-def _idle_agent(environment: Environment, run: RunSpec, encoder: Artifact | None) -> Agent:
-    """An agent like the one that learned the GVFs, with a step size of 0 since it never learns."""
-    pretraining = _pretraining(encoder)
-    if not (encoder and pretraining):
-        return agents.agent_of(run.agent, environment.shape, 0)
-    network = encoder.spec(EncoderSpec).encoder.network
-    architecture = agents.architecture_of(network, environment.shape)
-    return Agent(agents.backend_of(pretraining.backend), architecture, pretraining.learning, 0)

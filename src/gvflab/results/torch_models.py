@@ -6,7 +6,6 @@ Each takes a batch of scaled observations, images as (height, width, channels).
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from math import prod
 from typing import Any
 
 import torch
@@ -17,7 +16,7 @@ from gvflab.auxiliary.freezing import Centring
 from gvflab.environments.controls import AsGymnasium, Controls, controls_of
 from gvflab.environments.environment import Environment
 from gvflab.errors import UserError
-from gvflab.learners.architecture import Architecture, gvf_outputs
+from gvflab.learners.architecture import Architecture
 from gvflab.learners.modules import Network, channels_first
 from gvflab.specs.auxiliary import EncoderSpec, Frozen, Joint, RunSpec
 from gvflab.stages.auxiliary import agents
@@ -38,8 +37,8 @@ class FrozenEncoder(nn.Module):
         self.register_buffer("shift", torch.tensor(shift))
         self.layout = encoder.facts.get("heads")
         if self.layout:
-            heads = Architecture(shift.shape, gvfs=prod(self.layout))
-            self.heads = Network.of(heads, _without_objective(encoder.read("heads.safetensors")))
+            stored = _without_objective(encoder.read("heads.safetensors"))
+            self.heads = Network.of(Architecture(shift.shape).with_gvfs_of(stored), stored)
         self.requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "FrozenEncoder":
@@ -85,11 +84,8 @@ class TrainedAgent(nn.Module):
         self.discounts: tuple[float, ...] = ()
         if isinstance(spec.transfer, Joint):
             self.discounts = spec.transfer.auxiliary.discounts
-        architecture = replace(
-            architecture,
-            head=(*architecture.head, self.actions),
-            gvfs=gvf_outputs(weights),
-        )
+        architecture = replace(architecture, head=(*architecture.head, self.actions))
+        architecture = architecture.with_gvfs_of(weights)
         self.network = Network.of(architecture, _without_objective(weights))
         self.has_gvfs = bool(self.discounts or (encoder and encoder.layout))
         self._open_environment = open_environment

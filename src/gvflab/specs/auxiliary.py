@@ -70,6 +70,7 @@ class Layers(Spec, frozen=True, kw_only=True, tag_field="kind", tag="layers"):
 
     convolutions: Convolutions = ()
     dense: tuple[int, ...] = ()
+    layer_norm: bool = False
 
 
 class OwnModule(Spec, frozen=True, kw_only=True, tag_field="kind", tag="module"):
@@ -88,6 +89,8 @@ class AuxiliaryTaskSpec(Spec, frozen=True, kw_only=True):
     behaviour: Component | None = None
     cumulant: Component | None = None
     discounts: tuple[float, ...] = ()
+    gvf_head: tuple[int, ...] = ()
+    """The hidden layers between the encoder and the GVFs."""
     backward: bool = False
     objective: Component | None = None
     optimal_discount: float | None = None

@@ -114,8 +114,12 @@ def main_task(condition: Condition) -> TaskSpec:
 
 def layers(condition: Condition) -> Layers:
     """The task's own encoder."""
-    convolutions = condition.task.convolutions if condition.facts.pixels else []
-    return Layers(convolutions=tuple(convolutions), dense=tuple(condition.task.dense))
+    task = condition.task
+    return Layers(
+        convolutions=tuple(task.convolutions) if condition.facts.pixels else (),
+        dense=tuple(task.dense),
+        layer_norm=task.layer_norm,
+    )
 
 
 def encoder_network(recipes: Recipes, condition: Condition) -> EncoderNetwork:
@@ -141,7 +145,12 @@ def auxiliary_task(recipes: Recipes, condition: Condition) -> AuxiliaryTaskSpec:
     if condition.cumulant:
         cells = {"crop": task.cropped_pixels, "cell": task.cell}
         cumulant = _plug_in(recipes, condition, "auxiliary.cumulants", condition.cumulant, cells)
-        spec = replace(spec, cumulant=cumulant, discounts=tuple(task.gvf_discounts))
+        spec = replace(
+            spec,
+            cumulant=cumulant,
+            discounts=tuple(task.gvf_discounts),
+            gvf_head=tuple(task.gvf_head),
+        )
     if condition.objective:
         objective = _plug_in(recipes, condition, "objectives", condition.objective)
         spec = replace(spec, objective=objective)

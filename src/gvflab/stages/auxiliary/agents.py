@@ -1,6 +1,7 @@
 """From specs to the agents, tasks and encoders that learning code takes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -26,6 +27,7 @@ from gvflab.specs.auxiliary import (
     ExperimentId,
     FineTune,
     Frozen,
+    Joint,
     OwnModule,
     TeacherSpec,
 )
@@ -55,24 +57,39 @@ def backend_of(component: Component) -> Backend:
 
 
 def architecture_of(
-    network: EncoderNetwork, shape: Shape, head: tuple[int, ...] = (), centred: bool = False
+    network: EncoderNetwork, shape: Shape, block: int | None = None
 ) -> Architecture:
+    """An encoder's layers. A user's class may ask for its `block` when fresh weights are drawn."""
     if isinstance(network, OwnModule):
-        custom = _torch_module(network.component)
-        return Architecture(shape, custom=custom, head=head, centred=centred)
-    return Architecture(shape, network.convolutions, network.dense, head, centred=centred)
+        return Architecture(shape, custom=_torch_module(network.component), index=block)
+    return Architecture(shape, network.convolutions, network.dense, layer_norm=network.layer_norm)
 
 
-def agent_architecture(spec: AgentSpec, shape: Shape) -> Architecture:
+def agent_architecture(spec: AgentSpec, shape: Shape, block: int | None = None) -> Architecture:
     """The layers that the main task trains. Under a frozen encoder, `shape` is its features'."""
-    if isinstance(spec.transfer, Frozen):
+    transfer = spec.transfer
+    if isinstance(transfer, Frozen):
         return Architecture(shape, head=spec.head)
-    centred = isinstance(spec.transfer, FineTune)
-    return architecture_of(spec.transfer.network, shape, spec.head, centred)
+    return replace(
+        architecture_of(transfer.network, shape, block),
+        head=spec.head,
+        centred=isinstance(transfer, FineTune),
+        gvf_head=transfer.auxiliary.gvf_head if isinstance(transfer, Joint) else (),
+    )
 
 
-def agent_of(spec: AgentSpec, shape: Shape, step_size: float) -> Agent:
-    architecture = agent_architecture(spec, shape)
+def agent_of(spec: AgentSpec, shape: Shape, step_size: float, block: int | None = None) -> Agent:
+    architecture = agent_architecture(spec, shape, block)
+    return Agent(backend_of(spec.backend), architecture, spec.learning, step_size)
+
+
+def pretraining_agent(
+    setup: EncoderSetup, shape: Shape, step_size: float, block: int | None
+) -> Agent:
+    spec = setup.pretraining
+    assert spec
+    architecture = architecture_of(setup.network, shape, block)
+    architecture = replace(architecture, gvf_head=spec.auxiliary.gvf_head)
     return Agent(backend_of(spec.backend), architecture, spec.learning, step_size)
 
 

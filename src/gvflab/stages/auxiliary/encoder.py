@@ -5,7 +5,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.freezing import Centring, Probe, probe_features
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
 from gvflab.learners.architecture import AUXILIARY_HEADS
@@ -45,11 +44,12 @@ class EncoderMaker:
         self._setup = setup
         self._inputs = inputs
         self._backend = agents.backend_of(setup.backend)
-        self._architecture = agents.architecture_of(setup.network, self.world.environment.shape)
+        self._shape = self.world.environment.shape
 
     def make_untrained(self, identity: ExperimentId) -> Product:
         rng = agents.stream_of("encoder", identity)
-        weights = self._backend.initial_weights(self._architecture, rng)
+        architecture = agents.architecture_of(self._setup.network, self._shape, identity.block)
+        weights = self._backend.initial_weights(architecture, rng)
         return self._centred(identity, {"weights.safetensors": weights}, {"updates": 0})
 
     def make(self, identity: ExperimentId, step_size: float, position: int = 0) -> Product:
@@ -60,7 +60,7 @@ class EncoderMaker:
         result = pretrain(
             self._source,
             agents.auxiliary_task_of(spec.auxiliary, self._source, teacher),
-            Agent(agents.backend_of(spec.backend), self._architecture, spec.learning, step_size),
+            agents.pretraining_agent(self._setup, self._shape, step_size, identity.block),
             self._budget(spec),
             agents.stream_of("encoder", identity),
             fit_steps=self._setup.probe.size,
@@ -86,6 +86,7 @@ class EncoderMaker:
             "episodes": result.episodes,
             "steps": result.steps,
             "gvf_fit": result.gvf_fit,
+            "gvf_fit_without_offsets": result.gvf_fit_without_offsets,
             "diverged": result.diverged,
         }
         if result.learner.heads:
@@ -103,14 +104,15 @@ class EncoderMaker:
         self, identity: ExperimentId, files: dict[str, Any], facts: dict[str, Any]
     ) -> Product:
         probe = self._setup.probe
+        architecture = agents.architecture_of(self._setup.network, self._shape)
         features, _ = probe_features(
             self.world.environment,
-            self._backend.function(self._architecture, files["weights.safetensors"]),
+            self._backend.function(architecture, files["weights.safetensors"]),
             Probe(probe.size, self.world.steps(probe.step_limit)),
             stream("probe", identity.environment),
         )
         measured = {
-            "shape": list(self.world.environment.shape),
+            "shape": list(self._shape),
             "constant": bool((features == features[0]).all()),
         }
         centring = {"centring.safetensors": vars(Centring.of(features))}

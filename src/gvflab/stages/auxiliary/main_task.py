@@ -87,7 +87,9 @@ class Block:
 
     def learn(self, seed: int, step_size: float, most_steps: float = inf) -> Outcome:
         """One run, which starts no further episode once it has taken more than `most_steps`."""
-        agent = agents.agent_of(self._spec, self._environment.shape, step_size)
+        agent = agents.agent_of(
+            self._spec, self._environment.shape, step_size, self._identity.block
+        )
         return learn_main_task(
             self._environment,
             replace(agent, resting=self._resting, start=self._start),
