@@ -28,7 +28,7 @@ CURVES = ("curves", "evaluation")
 @dataclass(frozen=True)
 class Output:
     study: str | None
-    """None if the output is about whichever studies the config chooses."""
+    """The study that the output is about, or None for whichever studies the config chooses."""
     builder: str
     """The function that makes the output, as ``module:function`` within gvflab."""
     sources: tuple[str, ...]

@@ -49,9 +49,9 @@ def load_curves(
 def load_scores(
     *, normalised: bool = True, directory: Path | str = ".", configfile: Path | str | None = None
 ) -> dict[str, Array]:
-    """As rliable takes them: for each condition, its blocks' scores as (blocks, environments).
+    """Each condition's block scores as (blocks, environments), which is how rliable takes them.
 
-    The columns are in the order of the config's `environments`.
+    The columns are in the order of the config's `environments`. It warns if the budgets differ.
     """
     with _record(directory, configfile) as record:
         results = record.results(CURVES)

@@ -4,15 +4,18 @@ import numpy as np
 import polars as pl
 import pytest
 from made_up import run_manifest
+from polars.testing import assert_frame_equal
 
 from gvflab.analysis.aggregate import aggregate
 from gvflab.analysis.budget import Budget
 from gvflab.analysis.contrasts import contrasts
+from gvflab.analysis.correlations import correlations
 from gvflab.analysis.crossing import variance
 from gvflab.analysis.results import Results
 from gvflab.analysis.scores import scores
 from gvflab.analysis.typesetting import tex
 from gvflab.cli import diff
+from gvflab.cli.snapshot import _compacted, _redundant_columns
 from gvflab.config.parsing import parse
 from gvflab.curve_id import CurveId
 from gvflab.figures.drawing import sections
@@ -158,6 +161,27 @@ def test_an_old_table_gains_the_running_sum_of_each_run():
     today = results.table("curves").with_columns(artifact=pl.lit("one for both curves"))
     old = Results({"curves": encode(".parquet", today.drop("step").to_arrow())}, {})
     assert old.table("curves")["step"].to_list() == [4, 10, 2, 20] * 2
+
+
+@pytest.mark.parametrize(("task", "kept"), [(EPISODES, False), (STEPS, True)])
+def test_a_snapshot_stores_the_step_only_if_it_must(task, kept):
+    results = results_of({"a": EPISODES, "b": task})
+    stored = _compacted(results.tables["curves"], _redundant_columns("curves", results))
+    assert ("step" in pl.read_parquet(stored).columns) == kept
+    read = Results({"curves": stored}, {}).table("curves")
+    assert_frame_equal(read, results.table("curves"), check_column_order=False)
+
+
+def test_a_correlation_across_budgets_is_marked():
+    results = results_of({"a": EPISODES, "b": STEPS})
+    rows = pl.DataFrame(
+        curve.identity.columns | {"artifact": curve.artifacts[0], "sparsity": n, "score": n}
+        for curve in results.curves.values()
+        for n in (0.1, 0.2, 0.3)
+    )
+    tables = {"representations": encode(".parquet", rows.to_arrow())}
+    found = correlations(Results(tables, results.config, results.manifests))
+    assert found.select("scope", "same_budget").rows() == [("across", False), ("within", True)]
 
 
 def test_positions_where_the_budget_does_not_divide():

@@ -58,7 +58,7 @@ def comparable(a: CurveId, b: CurveId) -> bool:
 
 
 def contrasts(results: Results) -> pl.DataFrame:
-    """Both orders of each pair that is comparable."""
+    """A row for each pair of curves that is `comparable`, in both orders."""
     rows = []
     for (a, x), (b, y) in permutations(results.curves.items(), 2):
         if comparable(a, b):

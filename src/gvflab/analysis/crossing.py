@@ -32,7 +32,7 @@ class Crossing(NamedTuple):
     levels: dict[str, int]
     """How many values each setting takes."""
     curves: list[Curve]
-    """One for each combination of those, the last setting varying fastest."""
+    """A curve for each combination of the settings' values, with the last varying fastest."""
 
 
 def crossings(results: Results) -> Iterator[Crossing]:

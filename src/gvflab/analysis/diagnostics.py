@@ -39,7 +39,7 @@ def of_visits(visits: Array) -> dict[str, float]:
 
 
 def of_features(features: Array, successors: Array, rng: np.random.Generator) -> dict[str, float]:
-    """Each has a row for each probe state."""
+    """The measures of features and of their successors, which have a row for each probe state."""
     features = features.astype(np.float64)
     live = features[:, features.any(axis=0)]
     to_next = np.linalg.norm(features - successors, axis=1).mean()
@@ -60,7 +60,8 @@ def aliased_states(features: Array) -> int:
 
 def value_fit(features: Array, values: Array) -> float:
     """R² of the least-squares linear read-out, ignoring directions that are float32 noise."""
-    x, y = features - features.mean(axis=0, dtype=np.float64), values - values.mean()
+    x = features - features.mean(axis=0, dtype=np.float64)
+    y = values - values.mean()
     residual = y - x @ np.linalg.lstsq(x, y, rcond=1e-5)[0]
     return float(1 - residual @ residual / (y @ y)) if y.any() else 1.0
 

@@ -14,7 +14,7 @@ from gvflab.specs.stages import identity_of
 from gvflab.store.manifest import Manifest
 
 FAILURES_ONE_IN = 10
-"""Of runs, of teachers and of step-size choices, one in this many may go wrong."""
+"""One in this many runs, teachers or step-size choices may go wrong."""
 RELAPSE = 0.25
 CLEAR_LEAD = 0.1
 ENCODER_FAULTS = {
@@ -42,7 +42,7 @@ def checks(results: Results) -> Iterator[Check]:
 
 
 def summary(results: Results, found: Iterable[Check], name: Callable[[str], str] = str) -> str:
-    """In one sentence. Without a baseline an agent can fail the checks, but not pass them."""
+    """A sentence on the agent's health. Without a baseline it can fail, but it cannot pass."""
     failed = {check.environment for check in found if not check.passed}
     known = {
         identity.environment for identity in results.curves if curve_filters.baseline(identity)

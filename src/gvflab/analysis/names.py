@@ -28,14 +28,14 @@ class Names:
         return str(self.names.get(name, name))
 
     def condition(self, identity: CurveId) -> str:
-        """Its own name; or its policy, and any variant but a swept value."""
+        """A named condition's name, or else the curve's policy with its control or encoder."""
         if identity.named:
             return self.name(identity.named)
         detail = self.name(identity.control or identity.own_encoder or "")
         return self.name(identity.policy) + (f" ({detail})" if detail else "")
 
     def in_full(self, identity: CurveId) -> str:
-        """Tells an environment's curves apart."""
+        """A label that tells the curves of one environment apart."""
         cumulant = None if identity.named else identity.cumulant
         parts = [self.condition(identity), cumulant and self.name(cumulant), identity.swept]
         return ", ".join(filter(None, parts))

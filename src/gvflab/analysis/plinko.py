@@ -50,7 +50,7 @@ def runs_at(summary: pl.DataFrame, method: str, point: Point) -> pl.DataFrame:
 
 
 def scores(summary: pl.DataFrame, method: str, point: Point, column: str) -> Array:
-    """By seed, so that two methods' scores are paired."""
+    """A method's scores in the order of the seeds, so that two methods' scores are paired."""
     return runs_at(summary, method, point)[column].fill_null(WORST).to_numpy()
 
 

@@ -72,6 +72,11 @@ class Results:
         assert isinstance(spec, RunSpec)
         return spec.task
 
+    def budgets_behind(self, keys: Iterable[str]) -> set[Budget]:
+        """The budgets of the runs that these artifacts were made from."""
+        runs = (key for key, each in self.ancestors(keys).items() if each["stage"] == RunSpec.stage)
+        return {Budget.of(self.task_of(run)) for run in runs}
+
     @cached_property
     def _runs(self) -> dict[CurveId, pl.DataFrame]:
         """The first row of each run in `curves`, with its `index`."""
@@ -143,7 +148,7 @@ class Results:
         return ancestors(keys, self.manifests)
 
     def inputs(self, curve: Curve, *roles: str) -> list[Manifest]:
-        """From a curve's runs, follow inputs of these roles, such as "encoder", then "choice"."""
+        """The manifests that these roles lead to from a curve's runs, as in "encoder", "choice"."""
         found = {key: self.manifests[key] for key in curve.artifacts}
         for role in roles:
             links = (link for each in found.values() for link in each["inputs"].get(role, ()))

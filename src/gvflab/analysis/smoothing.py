@@ -10,12 +10,12 @@ MAX_POINTS = 300
 
 
 def bin_width(episodes: int) -> int:
-    """4 for 200 episodes, 18 for 5,000: longer runs get both wider bins and more of them."""
+    """The episodes in a bin: 4 of 200, and 18 of 5,000. Longer runs get wider bins, and more."""
     return ceil(max(sqrt(episodes) / 4, episodes / MAX_POINTS))
 
 
 def binned(values: Array) -> Array:
-    """Along the last axis."""
+    """The mean of each bin of episodes, which lie along the last axis."""
     episodes = values.shape[-1]
     starts = np.arange(0, episodes, bin_width(episodes))
     sums = np.add.reduceat(values, starts, axis=-1, dtype=np.float64)

@@ -33,16 +33,15 @@ def tex(scores: pl.DataFrame) -> str:
         decimals = max(2 - floor(log10(largest or 1)), 0)
         lines.append(r"\hline")
         for n, row in enumerate(rows.iter_rows(named=True)):
-            score, low, high = (
-                row[name] is not None and f"{row[name]:.{decimals}f}"
-                for name in ("score", "low", "high")
-            )
+            interval = ""
+            if row["low"] is not None:
+                interval = f"$[{row['low']:.{decimals}f}, {row['high']:.{decimals}f}]$"
             heading = f"{environment} ({metric})" if n == 0 else ""
             label = row["label"]
             if rows["budget"].n_unique() > 1:
                 label += f" ({row['budget']})"
             cells = [heading.translate(ESCAPES), label.translate(ESCAPES)]
-            cells += [f"${score}$", f"$[{low}, {high}]$" if low else ""]
+            cells += [f"${row['score']:.{decimals}f}$", interval]
             cells += [str(row[name]) for name in ("runs", "encoders", "failures")]
             lines.append(" & ".join(cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

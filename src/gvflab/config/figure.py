@@ -21,4 +21,4 @@ class Figure(Model):
     width: Maybe[Annotated[Count, Field(ge=150, le=5000)]]
     height: Maybe[Annotated[Count, Field(ge=40, le=5000)]]
     colours: Table[Annotated[Text, BeforeValidator(str), AfterValidator(_colour)]]
-    x_axis: Word[Literal["episodes", "steps"]]
+    x_axis: Maybe[Word[Literal["episodes", "steps"]]]

@@ -29,7 +29,7 @@ CUT_OFF = (
 
 
 class Beliefs(NamedTuple):
-    """Each has a column for each action, or for each GVF."""
+    """An agent's estimates, in arrays with a column for each action or for each GVF."""
 
     in_episode: Array
     in_states: Array | None
@@ -42,11 +42,11 @@ class Rollout:
     seed: int
     artifact: str
     steps: Sequence[tuple[int, float]]
-    """The action and the reward of each."""
+    """The action and the reward of each step."""
     terminated: bool
     pictures: Sequence[Array]
     cells: Array
-    """Of each of the states."""
+    """The cell of each state on the map."""
     side: range
     """The cells along each side of a map."""
     values: Beliefs

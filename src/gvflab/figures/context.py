@@ -110,7 +110,7 @@ def warnings(results: Results, artifacts: Iterable[str]) -> list[str]:
 
 
 def families(curves: Iterable[Curve], names: Names) -> dict[str, list[Curve]]:
-    """By environment, and by cumulant or else as named conditions. Baselines stand beside each."""
+    """Each environment's curves, grouped by cumulant or as named. Baselines join every group."""
     groups: dict[tuple[str, str], list[Curve]] = {}
     curves = sorted(curves, key=lambda curve: curve.identity.is_baseline)
     for curve in curves:

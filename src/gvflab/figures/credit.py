@@ -14,7 +14,9 @@ from gvflab.figures.style import BLUE, VERMILION, Style
 def credit(results: Results, chain: str | None = None) -> Section | None:
     if (name := "chain_trials" if chain else "plinko_trials") not in results.tables:
         return None
-    table = results.table(name).filter(**{"chain": chain} if chain else {})
+    table = results.table(name)
+    if chain:
+        table = table.filter(chain=chain)
     style = Style(results.config)
     settings = results.config["chains"][chain] if chain else results.config["plinko"]
     point = ", ".join(

@@ -58,6 +58,11 @@ def representations(results: Results) -> Section | None:
                         **row,
                     )
                 )
+        if len(results.budgets_behind(encoders["artifact"].unique())) > 1:
+            section.subtitle.append(
+                f"On {style.name(environment)} the budgets differ, so scores are not comparable "
+                "across conditions."
+            )
         base, data = points.base(rows)
         scale = alt.Scale(type="log") if metric == "steps" else alt.Scale(zero=False)
         scale.nice = False
@@ -120,7 +125,8 @@ def combination(results: Results) -> Section | None:
     for identity, rows in results.by_curve("combination").items():
         methods = {name: runs for (name,), runs in rows.group_by("method", maintain_order=True)}
         notes = [f"{style.name(name)}: α = {runs['alpha'][0]:g}." for name, runs in methods.items()]
-        notes += [f"{count} diverged." for count in [rows["diverged"].sum()] if count]
+        if diverged := rows["diverged"].sum():
+            notes.append(f"{diverged} diverged.")
         lines.open(style.in_full(identity), AXES["error"], notes)
         encoders = [
             {"encoder": n, "artifact": key}

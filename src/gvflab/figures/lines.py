@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from math import isfinite
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -32,12 +33,13 @@ class Bins(NamedTuple):
 
 
 def rounded(values: Array) -> list[float | None]:
-    """To four digits, counted from the first that varies. Null where a run has diverged."""
+    """The values to four digits, counted from the first that varies. A diverged one is None."""
     finite = values[np.isfinite(values)]
     size = np.abs(finite).max(initial=0)
     spread = np.ptp(finite) if finite.size else 0
-    form = f".{4 + (min(int(np.log10(max(size / spread, 1))), 6) if spread else 6)}g"
-    return [float(format(x, form)) if x - x == 0 else None for x in values.tolist()]
+    constant_digits = min(int(np.log10(max(size / spread, 1))), 6) if spread else 6
+    form = f".{4 + constant_digits}g"
+    return [float(format(x, form)) if isfinite(x) else None for x in values.tolist()]
 
 
 def mean_series(units: Array, confidence: float, possible: Range = ANY) -> dict[str, Any]:

@@ -14,7 +14,7 @@ WALL = "#777777"
 
 
 def cells_of(facts: Facts, x: Array, y: Array) -> dict[str, Any]:
-    """For the cells or bins that can be in: their centres and size, the walls and the goal."""
+    """The centres and the size of a map's cells or bins, with its walls and its goal."""
     if facts.tabulated:
         places = np.column_stack([x, y]).tolist()
         size = [1.0, 1.0]

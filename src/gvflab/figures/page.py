@@ -28,15 +28,16 @@ def render(
     name: str, parts: list[Section], results: Results, command: str, banner: str = ""
 ) -> str:
     """`banner` says whose results these are, if they are not the reader's own."""
-    parts, look = (
-        parts or [Section(name, "These results hold nothing for it.")],
-        results.config.get("figure", {}),
-    )
+    parts = parts or [Section(name, "These results hold nothing for it.")]
+    look = results.config.get("figure", {})
     drawn = [part for part in parts if part.panels]
     curves = {name: keys for part in drawn for name, keys in part.curves.items()}
     behind = results.ancestors(key for keys in curves.values() for key in keys)
     payload = {
-        **{"name": name, "command": command, "config": results.config, "banner": banner},
+        "name": name,
+        "command": command,
+        "config": results.config,
+        "banner": banner,
         "nodes": {key: manifest_summary.node(manifest) for key, manifest in behind.items()},
         "charts": [_figure(part, look) for part in drawn],
         "curves": [part.curves for part in drawn],
@@ -68,7 +69,8 @@ def _figure(section: Section, look: Mapping[str, Any]) -> dict[str, Any]:
         "ticks": None,
         "view": next(iter(section.views), None),
     }
-    params |= {section.slider.name: section.slider.value} if section.slider else {}
+    if section.slider:
+        params[section.slider.name] = section.slider.value
     panels = [
         vars(panel) | {"chart": panel.chart.to_dict(validate=False, context={"top_level": False})}
         for panel in section.panels

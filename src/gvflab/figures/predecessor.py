@@ -30,7 +30,9 @@ def _subtitle(seeds: int, episodes: int, papers: bool) -> list[str]:
 def errors(results: Results, chain: str | None = None) -> Section | None:
     if (name := "chain_summary" if chain else "plinko_summary") not in results.tables:
         return None
-    summary = results.table(name).filter(**{"chain": chain} if chain else {})
+    summary = results.table(name)
+    if chain:
+        summary = summary.filter(chain=chain)
     style = Style(results.config)
     settings = results.config["chains"][chain] if chain else results.config["plinko"]
     default = plinko.default_point(settings)

@@ -14,11 +14,12 @@ WIDTH = 960
 AXIS = 52
 GAP = 16
 MARGIN = 5
-"""In points: of a figure by default, of a panel's vertical axis, between panels, and around all."""
+"""The widths in points of a whole figure, a vertical axis, a gap between panels and the margin."""
 NARROWEST = 0.5
 """A panel may shrink to this share of its width before its row is split."""
 LETTER = 0.5
 """A letter's mean width, as a share of its size."""
+OWN_COLOURS = {"scale": {"color": "independent"}}
 
 
 def export(page: str, kind: str) -> bytes:
@@ -54,7 +55,7 @@ def _composed(figure: dict[str, Any], banner: str, width: float, excess: float) 
     columns = min(figure["columns"], max(int(figure["columns"] * width / WIDTH / NARROWEST), 1))
     room = width - 2 * MARGIN - excess
     each = (room + GAP) / columns - GAP
-    (large, medium, small) = (15, 12, 10) if width > 600 else (10, 9, 8)
+    large, medium, small = (15, 12, 10) if width > 600 else (10, 9, 8)
     rows = []
     for heading, panels in groupby(figure["panels"], lambda panel: panel["group"]):
         charts = [
@@ -67,16 +68,18 @@ def _composed(figure: dict[str, Any], banner: str, width: float, excess: float) 
             for panel in panels
         ]
         row = {"concat": charts, "columns": columns, "spacing": GAP}
-        row |= {} if figure["legend"] else {"resolve": {"scale": {"color": "independent"}}}
-        rows.append(
-            row | ({"title": _title(heading, (), medium + 1, small, room)} if heading else {})
-        )
+        if not figure["legend"]:
+            row["resolve"] = OWN_COLOURS
+        if heading:
+            row["title"] = _title(heading, (), medium + 1, small, room)
+        rows.append(row)
     notes = [
         banner,
         *figure["subtitle"],
         *(view["explains"] for view in list(figure["views"].values())[:1]),
     ]
-    notes += [f"{slider['label']}: {slider['value']}." for slider in [figure["slider"]] if slider]
+    if slider := figure["slider"]:
+        notes.append(f"{slider['label']}: {slider['value']}.")
     longest = max((len(key["label"]) for key in figure["legend"]), default=0)
     legend = {"orient": "top", "labelFontSize": medium, "labelLimit": room - 40, "symbolOpacity": 1}
     legend |= {
@@ -86,20 +89,21 @@ def _composed(figure: dict[str, Any], banner: str, width: float, excess: float) 
     }
     if not any(key["shape"] for key in figure["legend"]):
         legend |= {"symbolType": "stroke", "symbolSize": 300}
-    return {
-        **{
-            "vconcat": rows,
-            "spacing": GAP,
-            "padding": MARGIN,
-            "title": _title(figure["title"], notes, large, small, room),
-        },
-        **{name: figure[name] for name in ("params", "datasets")},
-        **({} if figure["legend"] else {"resolve": {"scale": {"color": "independent"}}}),
+    chart = {
+        "vconcat": rows,
+        "spacing": GAP,
+        "padding": MARGIN,
+        "title": _title(figure["title"], notes, large, small, room),
+        "params": figure["params"],
+        "datasets": figure["datasets"],
         "config": {
             "legend": legend,
             "axis": figure["axis"] | {"labelFontSize": small, "titleFontSize": small + 1},
         },
     }
+    if not figure["legend"]:
+        chart["resolve"] = OWN_COLOURS
+    return chart
 
 
 def _height(figure: dict[str, Any], width: float) -> float:

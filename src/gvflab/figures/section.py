@@ -27,7 +27,7 @@ class View(NamedTuple):
 
 
 class Slider(NamedTuple):
-    """It sets the parameter of its name in each of the figure's panels."""
+    """A control that sets the parameter of its name in each of a figure's panels."""
 
     name: str
     label: str
@@ -36,7 +36,7 @@ class Slider(NamedTuple):
     value: int
     captions: list[str] | None = None
     pictures: list[str] | None = None
-    """With a URL for each position, it plays them as a film."""
+    """The URL of a picture for each position. The slider plays these as a film."""
 
 
 class Fold(NamedTuple):
@@ -47,7 +47,7 @@ class Fold(NamedTuple):
     text: str = ""
     tag: str = ""
     lead: str = ""
-    """Shown under the heading, even while it is closed."""
+    """Text that stands under the heading, even while the table is closed."""
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Section:
     subtitle: list[str] = field(default_factory=list)
     panels: list[Panel] = field(default_factory=list)
     columns: int = 2
-    """Of panels, where there is room."""
+    """How many panels stand side by side, where there is room."""
     height: int = 240
     legend: list[Key] = field(default_factory=list)
     views: dict[str, View] = field(default_factory=dict)
@@ -78,9 +78,9 @@ class Section:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     folded: list[Fold] = field(default_factory=list)
     curves: dict[str, list[str]] = field(default_factory=dict)
-    """The artifacts behind each value of the data's `curve` field,"""
+    """The artifacts behind each value of the data's `curve` field."""
     facts: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """and what to say about it when it is clicked."""
+    """What to say about each curve when it is clicked."""
 
     def dataset(self, rows: Rows) -> str:
         """Keep these rows, and give their name."""

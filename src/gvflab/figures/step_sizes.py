@@ -57,7 +57,7 @@ def step_sizes(results: Results) -> Section | None:
         for phase in PHASES:
             if tuned := {c: choices[phase, c] for c in some if (phase, c) in choices}:
                 notes = []
-                if phase == "main task":  # Pre-training's choices all have the same judge.
+                if phase == "main task":  # Pre-training is scored on the judge's budget.
                     notes = context.different_budgets(results, list(tuned))
                 section.panels.append(Panel(f"{title}: {phase}", *_chart(points, tuned), notes))
     rows = [

@@ -26,7 +26,7 @@ OF_NAMED = (BLUE, ORANGE, GREEN, PURPLE, *SPARE[:5])
 DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 CHOSEN = "!length(chosen) || indexof(chosen, datum.condition) >= 0"
-"""Of a row, in a chart: whether the legend has it on show."""
+"""A Vega expression that tells whether the legend has a chart's row on show."""
 
 
 class Style(Names):
@@ -46,7 +46,7 @@ class Style(Names):
         return self._colours[identity.policy]
 
     def keys(self, identities: Iterable[CurveId], points: bool = False) -> list[Key]:
-        """For lines, or for points. Curves that share a colour differ in dash, or in shape.
+        """The legend of lines or of points. Curves that share a colour differ in dash or shape.
 
         Points of every cumulant share a panel, so their labels name it.
         """
@@ -59,8 +59,12 @@ class Style(Names):
                 varied = not (points or identity.named) and bool(
                     identity.control or identity.own_encoder
                 )
+                if varied:  # A variant is never drawn solid.
+                    dash = DASHES[max(earlier, 1) % len(DASHES)]
+                else:
+                    dash = DASHES[earlier % len(DASHES)]
                 shape = SHAPES[earlier % len(SHAPES)] if points else None
-                keys[label] = Key(label, colour, DASHES[max(earlier, varied) % len(DASHES)], shape)
+                keys[label] = Key(label, colour, dash, shape)
         return list(keys.values())
 
 

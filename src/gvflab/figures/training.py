@@ -104,7 +104,7 @@ def _draw_row(
 
 
 def _at(shares: Array, records: pl.DataFrame | None, measure: str) -> Array:
-    """At each share of the budget, the record that covers it. NaN after the last."""
+    """The measure in the record that covers each share of the budget, or NaN after the last."""
     if records is None:
         return np.full(len(shares), np.nan)
     values = np.append(records[measure].to_numpy(), np.nan)

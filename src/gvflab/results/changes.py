@@ -14,7 +14,7 @@ NAMED_FILES = 3
 
 
 def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, str]:
-    """``old -> new``, by dotted name."""
+    """Each setting that differs, by its dotted name, as ``old -> new``."""
     old, new = _flattened(before), _flattened(after)
     names = (name for name in {**old, **new} if old.get(name) != new.get(name))
     return {name: f"{json.dumps(old.get(name))} -> {json.dumps(new.get(name))}" for name in names}

@@ -20,7 +20,7 @@ from gvflab.store.artifacts import Artifact, DamageError, Store, read_sealed
 from gvflab.store.manifest import Manifest
 
 Stages = Mapping[str, Sequence[str]]
-"""Ids, by stage."""
+"""The ids of artifacts, by stage."""
 Finished = list[tuple[CurveId | None, list[Artifact]]]
 
 
@@ -33,7 +33,7 @@ class Record:
     swept: dict[CurveId, Stages]
     """The predecessor study's problems, at each value of a sweep."""
     artifacts: Sequence[str]
-    """All that the config needs, made or not."""
+    """The id of every artifact that the config needs, made or not."""
     store: Store = field(default_factory=lambda: Store(STORE))
     notes: list[str] = field(default_factory=list)
     """What the reader should be told about whatever has been read so far."""

@@ -20,7 +20,9 @@ from gvflab.store import configs, files
 from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
 
-INDEX, LINEAGE, CONFIG = "snapshot.json", "lineage.json.xz", "config.yaml"
+INDEX = "snapshot.json"
+LINEAGE = "lineage.json.xz"
+CONFIG = "config.yaml"
 NEXT = ".next"
 """A new version is first written whole in this folder within the snapshot, and is read from there
 until it has been copied over the old one. So whenever a save is cut short, one version is whole."""
@@ -81,7 +83,7 @@ def _settle(folder: Path) -> None:
 
 
 def load(name: str | Path) -> Snapshot:
-    """By name, or by the path of its folder."""
+    """Read a snapshot, given its name or the path of its folder."""
     folder = SNAPSHOTS / name if (SNAPSHOTS / name).is_dir() else Path(name)
     if not folder.is_dir():
         known = ", ".join(path.name for path in every()) or "none"
@@ -104,7 +106,7 @@ def load(name: str | Path) -> Snapshot:
 
 
 def every() -> list[Path]:
-    """Whole or damaged. Other folders there, such as one of notes, are not snapshots."""
+    """The folder of every snapshot, whole or damaged. A folder of notes is not one."""
     marks = (INDEX, LINEAGE, f"{NEXT}/{INDEX}")
     folders = sorted(SNAPSHOTS.glob("[!.]*/"))
     return [folder for folder in folders if any((folder / mark).exists() for mark in marks)]

@@ -226,10 +226,8 @@ def _same(gap: Estimate) -> Outcome:
 def _contrast(case: Case, curves: Curves) -> tuple[Contrast, float]:
     """The contrast of a case's two sides, and the size of their median score."""
     pooled, other = _sides(case)
-    x, y = (
-        np.concatenate([curves[each].block_scores for each in pooled]),
-        curves[other].block_scores,
-    )
+    x = np.concatenate([curves[each].block_scores for each in pooled])
+    y = curves[other].block_scores
     found = contrast(x, y, curves[other].lower_is_better, LEVEL)
     return found, abs(float(np.median([*x, *y]))) or 1
 

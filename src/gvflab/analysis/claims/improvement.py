@@ -17,7 +17,7 @@ Name = TypeVar("Name", bound=Hashable)
 
 
 def wins(x: Array, y: Array) -> Array:
-    """Of each cost in x against each in y. A tie counts half."""
+    """Whether each cost in x is lower than each in y, as 1 or 0. A tie counts half."""
     return np.asarray((1 - np.sign(np.subtract.outer(x, y))) / 2)
 
 
@@ -58,6 +58,7 @@ def _variance_if_equal(sizes: Mapping[Name, int], pairs: Sequence[tuple[Name, Na
     """Mann and Whitney's (n + m + 1) / 12nm, for pairs that share conditions."""
     net: dict[Name, int] = defaultdict(int)
     for x, y in pairs:
-        net[x], net[y] = net[x] + 1, net[y] - 1
+        net[x] += 1
+        net[y] -= 1
     shared = sum(times**2 / sizes[name] for name, times in net.items())
     return (shared + sum(1 / (sizes[x] * sizes[y]) for x, y in pairs)) / 12 / len(pairs) ** 2

@@ -14,7 +14,7 @@ TOO_FEW = UNDECIDED, "a verdict needs at least 6 seeds"
 Finding = tuple[str, str] | tuple[str, str, Estimate, Callable[[], Sequence[Statement]]]
 """The fields of a `Reading` that follow its name."""
 Criterion = Callable[[Estimate], tuple[bool, bool]]
-"""From a gap, whether a statement holds and whether it fails."""
+"""A function that tells from a gap whether a statement holds, and whether it fails."""
 
 
 class Tested(NamedTuple):
@@ -41,7 +41,11 @@ class Gap(NamedTuple):
         found = contrast(self.x, self.y, self.paired, LEVEL, self.paired)
         gap = Estimate.of(found, self.unit)
         holds, fails = criterion(gap) if gap else (False, False)
-        outcome: Outcome = "holds" if holds else "fails" if fails else "open"
+        outcome: Outcome = "open"
+        if holds:
+            outcome = "holds"
+        elif fails:
+            outcome = "fails"
         value, low, high = gap or (found.difference / self.unit, None, None)
         numbers = value, low, high, found.improvement, found.p_value
         statement = Statement(f"{self.where}: {text}", outcome, self.measure, *numbers)

@@ -15,7 +15,7 @@ UNDECIDED = "undecided"
 UNTESTED = "untested"
 VERDICTS = (REPRODUCED, PARTLY, DEPENDS, NOT_REPRODUCED, UNDECIDED, UNTESTED)
 LEVEL = 0.95
-"""Of the intervals that decide, whatever `confidence` the figures have."""
+"""The level of the intervals that decide a verdict, whatever `confidence` the figures have."""
 NEGLIGIBLE = 0.56
 """A probability of improvement below this is no effect to speak of."""
 Outcome = Literal["holds", "fails", "open", "untested"]
@@ -43,7 +43,7 @@ class Statement(NamedTuple):
     statement: str
     outcome: Outcome = "untested"
     measure: str | None = None
-    """What the next three are in."""
+    """The unit of `difference`, `low` and `high`."""
     difference: float | None = None
     low: float | None = None
     high: float | None = None
@@ -56,7 +56,7 @@ class Reading:
     name: str | None
     verdict: str
     why: str
-    """A clause."""
+    """The reason for the verdict, as a clause."""
     effect: Estimate | None = None
     statements: Callable[[], Iterable[Statement]] = tuple
 
@@ -65,7 +65,7 @@ class Claim(NamedTuple):
     name: str
     says: str
     measure: str
-    """Of its effect."""
+    """What the claim's effect measures."""
     rule: str
     readings: Sequence[Reading]
     is_of_equality: bool = False
@@ -133,14 +133,14 @@ def _columns(effect: Estimate | None) -> dict[str, float | None]:
 
 
 def of_probability(effect: Estimate, exceptions: bool) -> str:
-    """For an effect that is a probability of improvement."""
+    """The verdict on an effect that is a probability of improvement."""
     if effect.low > 0.5:
         return PARTLY if exceptions else REPRODUCED
     return NOT_REPRODUCED if effect.high < NEGLIGIBLE else UNDECIDED
 
 
 def units_to_decide(effect: Estimate, units: int) -> int:
-    """If such an effect stayed where it is."""
+    """About how many units would decide a probability of improvement, if it stayed as it is."""
     return effect.units_to_clear(units, max(effect.value - 0.5, NEGLIGIBLE - effect.value))
 
 
