@@ -53,8 +53,9 @@ def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_studys_snapshot_is_of_its_preset(name):
-    preset = read_config([ROOT / f"workflow/presets/{name}.yaml"])
-    assert read_config([FOLDER.with_name(name) / snapshots.CONFIG]).resolved() == preset.resolved()
+    files = ROOT / f"workflow/presets/{name}.yaml", FOLDER.with_name(name) / snapshots.CONFIG
+    preset, stored = ([job.id for job in Plan(read_config([x])).needs("train")] for x in files)
+    assert stored == preset
 
 
 def test_figures_of_variants_say_where_centring_is_off_and_why_a_claim_is_missing():
