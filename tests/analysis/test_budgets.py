@@ -18,6 +18,7 @@ from gvflab.cli import diff
 from gvflab.cli.snapshot import _compacted, _redundant_columns
 from gvflab.config.parsing import parse
 from gvflab.curve_id import CurveId
+from gvflab.errors import UserError
 from gvflab.figures.drawing import sections
 from gvflab.plan.outputs import Plan
 from gvflab.specs.evaluation import Evaluation
@@ -182,6 +183,13 @@ def test_a_correlation_across_budgets_is_marked():
     tables = {"representations": encode(".parquet", rows.to_arrow())}
     found = correlations(Results(tables, results.config, results.manifests))
     assert found.select("scope", "same_budget").rows() == [("across", False), ("within", True)]
+
+
+def test_an_axis_of_episodes_is_refused_under_a_budget_of_steps():
+    given = {"environments": ["mountain_car"], "tasks": {"mountain_car": {"steps": 50_000}}}
+    Plan(parse(given))
+    with pytest.raises(UserError, match=r"figure\.x_axis = episodes cannot show mountain_car"):
+        Plan(parse(given | {"figure": {"x_axis": "episodes"}}))
 
 
 def test_positions_where_the_budget_does_not_divide():

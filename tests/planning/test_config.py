@@ -10,6 +10,7 @@ from snakemake.settings.types import ConfigSettings
 from snakemake.utils import update_config
 from studies import FIG2, ROOT
 
+from gvflab.analysis.budget import Budget
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.config.figure import Figure
@@ -53,7 +54,7 @@ def test_every_default_stands_in_the_packaged_config_alone():
 def test_learned_at_follows_the_step_limit():
     runs, run = np.arange(2), {"facts": {"step_limit": 500}}
     curve = Curve(
-        CurveId("empty", "p"), "steps", np.array([[249], [250]]), runs, runs, runs < 0, ["r"]
+        CurveId("empty", "p"), "steps", np.c_[[249, 250]], runs, runs, runs < 0, ["r"], Budget(1)
     )
     assert Results({}, parse({}).resolved(), {"r": run}).not_learned(curve) == 1
 

@@ -20,6 +20,7 @@ from gvflab.catalogue import (
     figures,
 )
 from gvflab.config.study import Config
+from gvflab.config.validation import refusal
 from gvflab.config.values import nearest
 from gvflab.curve_filters import CurveFilter, all_of, on_door_key
 from gvflab.curve_id import CurveId
@@ -27,7 +28,7 @@ from gvflab.errors import UserError
 from gvflab.layout import RESULTS
 from gvflab.plan import consistency
 from gvflab.plan.auxiliary.experiment import Experiment
-from gvflab.plan.conditions import conditions_of
+from gvflab.plan.conditions import Condition, conditions_of
 from gvflab.plan.predecessor import Predecessor, swept_problems
 from gvflab.plan.recipes import Recipes
 from gvflab.specs.outputs import ExportSpec, FigureSpec, InferenceSpec, TableSpec, TypesetSpec
@@ -45,6 +46,15 @@ def table_path(name: str, kind: str = "parquet") -> str:
     return f"{RESULTS}/tables/{name}.{kind}"
 
 
+def _check_x_axis(config: Config, conditions: Iterable[Condition]) -> None:
+    for each in conditions:
+        if config.figure.x_axis == "episodes" and each.task.steps:
+            raise refusal(
+                f"figure.x_axis = episodes cannot show {each.identity.name}, whose budget is in "
+                "steps; set it to null or steps"
+            )
+
+
 class Plan:
     """Recipes are made only when they are asked for."""
 
@@ -56,6 +66,7 @@ class Plan:
         conditions = conditions_of(config)
         if checked:
             consistency.check(self.recipes, config, conditions)
+            _check_x_axis(config, conditions)
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self._evaluated = {each.identity for each in conditions if each.task.evaluation}
         self.predecessor = Predecessor(self.recipes, config)
