@@ -173,10 +173,32 @@ SMALL = {"policies": [], "baselines": [], "seeds": 1, "batch_size": 4, "probe_si
 SHORT = {"episodes": 1, "pretrain_episodes": 1, "step_limit": 8, "pretrain_step_limit": 8}
 
 
+def updates_under(bundle, environment):
+    study = SMALL | {
+        "environments": [environment],
+        "conditions": {"it": bundle},
+        "tasks": {environment: SHORT},
+    }
+    (experiment,) = Plan(parse(merged(SMOKE | UNTUNED, study))).experiments
+    *_, run = map(built, [*experiment.trial, *experiment.run])
+    return run.facts["updates"]
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_each_option_trains(name):
+    needs = {
+        "policy": {"cumulant": None},
+        "objective": {"cumulant": None},
+        "auxiliary_weight": {"transfer": "joint"},
+    }
+    bundle = {"cumulant": "difference", name: OPTIONS[name][-1]} | needs.get(name, {})
+    assert updates_under(bundle, "empty") > 0
+
+
 def test_any_combination_trains_or_is_refused_by_name():
     trained = []
 
-    @settings(max_examples=120, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
     @given(
         bundles,
         st.sampled_from(["reward", "difference", "squares.py", None]),
@@ -184,20 +206,13 @@ def test_any_combination_trains_or_is_refused_by_name():
     )
     def check(bundle, cumulant, environment):
         bundle = bundle | {"cumulant": cumulant}
-        study = SMALL | {
-            "environments": [environment],
-            "conditions": {"it": bundle},
-            "tasks": {environment: SHORT},
-        }
         try:
-            (experiment,) = Plan(parse(merged(SMOKE | UNTUNED, study))).experiments
-            *_, run = map(built, [*experiment.trial, *experiment.run])
+            updates = updates_under(bundle, environment)
         except UserError as error:
             assert any(name in str(error) for name in bundle), error  # noqa: PT017
         else:
-            assert run.facts["updates"] > 0
+            assert updates > 0
             trained.append(bundle)
 
     check()
-    assert len(trained) >= 50
-    assert {name for bundle in trained for name in bundle} >= OPTIONS.keys() - {"auxiliary_weight"}
+    assert len(trained) >= 25

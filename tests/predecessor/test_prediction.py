@@ -182,9 +182,10 @@ def test_divergence_is_flagged_and_masked_from_then_on(rng, method, parameters):
 
 
 def test_errors_weight_the_states(rng):
-    run = td_lambda(MarkovRewardProcess(np.zeros((2, 2)), [0, 0], [1, 0]).sample(1, rng), BRISK)
-    assert run.errors([1, 7])[0] == pytest.approx(5)
-    assert run.errors([1, 7], state_weights=[15, 1])[0] == pytest.approx(2)
+    process = MarkovRewardProcess(np.zeros((3, 3)), [0, 0, 0], [0.5, 0.5, 0])
+    run = td_lambda(process.sample(1, rng), BRISK)
+    assert run.errors([1, 7, 100])[0] == pytest.approx(5)  # The last state cannot be reached.
+    assert run.errors([1, 7, 100], state_weights=[15, 1, 0])[0] == pytest.approx(2)
 
 
 @pytest.mark.parametrize(
