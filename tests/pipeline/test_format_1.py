@@ -100,5 +100,5 @@ def test_every_kind_of_variant_is_read_back():
         CurveId("e", "p", "c", None, None, "options.a.b", '"x=1; y"'),
         CurveId("e", "p", None, None, "mine", "dense", "[8,8]"),
     ]
-    rows = upgraded_table(pl.LazyFrame([each.shown for each in names])).collect()
+    rows = upgraded_table("visits", pl.LazyFrame([each.shown for each in names])).collect()
     assert rows.to_dicts() == [each.columns for each in names]

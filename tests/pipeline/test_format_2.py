@@ -54,10 +54,14 @@ def test_its_outputs_audit(old, path):
 def test_each_old_job_reads_as_the_spec_that_is_planned_today(old, config, monkeypatch):
     monkeypatch.chdir(old.folder)
     plan = Plan(read_config([Path(config)]))
-    wanted = plan.needs("train")
     if config == "small.yaml":
+        wanted = plan.needs("train")
         wanted += plan.needs("results/tables/representations.parquet")[0].parents
         wanted += plan.needs("results/tables/combination.parquet")[0].parents
+    else:
+        swept = with_ancestors(plan.needs("results/figures/sweep.html")).values()
+        wanted = [each for each in swept if each.stage == "run"]
+        assert len(wanted) == 2
     store = Store(STORE)
     matcher = Matcher(store)
     for recipe in with_ancestors(wanted).values():
@@ -67,7 +71,8 @@ def test_each_old_job_reads_as_the_spec_that_is_planned_today(old, config, monke
 def test_its_curves_encoders_and_agents_load(old):
     stored = pl.read_parquet(old.folder / "snapshots/old/tables/curves.parquet")
     assert_frame_equal(old.load("curves").select(stored.columns), stored)
-    assert old.load("curves", configfile=old.folder / "outside.yaml")["condition"].n_unique() == 2
+    swept = old.load("curves", configfile=old.folder / "outside.yaml")
+    assert swept["environment"].to_list() == ["CartPole-v1"] * 3 + ["corridor"] * 3
     seen = torch.tensor([[-0.2, 0.5]])
     for name, outputs in json.loads((old.folder / "outputs.json").read_text()).items():
         cumulant = ["difference"] if name == "random" else []
