@@ -179,7 +179,8 @@ def test_global_generators_repeat_and_the_environment_is_closed(habits, tmp_path
     assert habits.bits() == twin.bits()
     diary = (habits.folder / "diary.txt").read_text()
     assert diary == (twin.folder / "diary.txt").read_text()
-    assert len(set(diary.splitlines())) == 3
+    # The trial, the encoder and the run each draw their own. The trial also makes unused copies.
+    assert len(set(diary.splitlines()) - {"[]"}) == 3
     assert "Nothing to be done" in habits.snakemake("train")
 
 
