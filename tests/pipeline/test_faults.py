@@ -190,8 +190,8 @@ def test_an_input_with_other_bits_makes_its_descendants_stale(study):
 @pytest.mark.parametrize("command", [("snakemake", "-j1"), ("gvflab", "audit")])
 def test_a_newer_format_is_refused_by_name(study, command):
     path = study.artifact("grid", "empty") / "manifest.json"
-    write_json(path, json.loads(path.read_text()) | {"format": 3})
-    assert f"{path.parent.name}/manifest.json has format version 3" in study.run(
+    write_json(path, json.loads(path.read_text()) | {"format": 4})
+    assert f"{path.parent.name}/manifest.json has format version 4" in study.run(
         *command, FIG2, ok=False
     )
 
