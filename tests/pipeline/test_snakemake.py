@@ -50,10 +50,11 @@ def test_snakemakes_report_shows_the_figures(study):
 
 def test_why_names_a_few_differences_and_counts_the_rest(study):
     said = study.gvflab("why", FIG2, "--config", "confidence=0.9")
-    assert "fig2: config.confidence: 0.95 -> 0.9\n" in said
+    assert "scores: config.confidence: 0.95 -> 0.9\n" in said
+    assert re.search(r"fig2: config.confidence: 0.95 -> 0.9; .*input changed\n", said)
     labels = "labels={random: A, main_task: B, scratch: C, untrained: D, empty: E}"
     said = study.gvflab("why", FIG2, "--config", labels)
-    assert re.search(r"fig2: (config.labels.\w+: null -> ...; ){3}and 2 more differences\n", said)
+    assert re.search(r"scores: (config.labels.\w+: null -> ...; ){3}and 2 more differences\n", said)
 
 
 @pytest.mark.parametrize("command", [("snakemake", "-j1"), ("gvflab", "why")])
