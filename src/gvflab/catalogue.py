@@ -118,7 +118,7 @@ TABLES = GATHERED | INFERRED
 
 DRAWN_FROM = tuple(name for name in GATHERED if name not in ("plinko", "chains", "costs"))
 """The gathered tables that some figure needs. A snapshot holds these."""
-REPORT = Output(None, "figures.report:report", (*DRAWN_FROM, *INFERRED))
+REPORT = Output(None, "figures.report:report", (*DRAWN_FROM, *INFERRED), sections=("report",))
 
 
 def _figure_of(table: str, builder: str) -> Output:

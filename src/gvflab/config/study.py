@@ -28,6 +28,7 @@ from gvflab.config.names import (
     unlisted_file,
 )
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko
+from gvflab.config.report import Report
 from gvflab.config.tasks import TaskDefaults, TaskSettings, layered_tasks
 from gvflab.config.values import (
     Anything,
@@ -102,6 +103,7 @@ class Config(AgentSettings):
     options: Table[Table[Anything]]
     labels: Table[Text]
     figure: Figure
+    report: Report
 
     @field_validator(*BUILT_IN)
     @classmethod

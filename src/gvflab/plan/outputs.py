@@ -159,11 +159,11 @@ class Plan:
 
     def settings_of(self, output: Output) -> dict[str, Any]:
         """The part of the config that can change a page or an inferred table."""
-        if output.study is None:
-            return self.resolved
         common = {"confidence", "stream", "figure", "labels"}
-        if output.study == AUXILIARY:
-            common = self.resolved.keys() - {"studies", *PREDECESSOR_SECTIONS}
+        if output.study is None:
+            common = self.resolved.keys() - {"report"}
+        elif output.study == AUXILIARY:
+            common = self.resolved.keys() - {"studies", "report", *PREDECESSOR_SECTIONS}
         elif "cartpole" in output.sections and self.config.cartpole.environment:
             common |= {"tasks", "options"}
         return {
