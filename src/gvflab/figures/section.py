@@ -81,6 +81,8 @@ class Section:
     """The artifacts behind each value of the data's `curve` field."""
     facts: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What to say about each curve when it is clicked."""
+    answer: list[str] = field(default_factory=list)
+    """Paragraphs that answer the title, and stand before the figure. The first is the gist."""
 
     def dataset(self, rows: Rows) -> str:
         """Keep these rows, and give their name."""
