@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 from gvflab.analysis.budget import Budget
-from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES, claims
+from gvflab.analysis.claims.auxiliary import claims
+from gvflab.analysis.claims.design import ALL, BASELINES, CUMULANTS, POLICIES
 from gvflab.analysis.claims.improvement import mean_improvement
 from gvflab.analysis.curves import Curve
 from gvflab.curve_id import CurveId

@@ -1,5 +1,6 @@
 """The split of variance, the luck of a ranking and the verdicts under a variant."""
 
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from scipy import stats
 from studies import ROOT
 
 from gvflab.analysis.budget import Budget
-from gvflab.analysis.claims.auxiliary import ALL, BASELINES, CUMULANTS, POLICIES
+from gvflab.analysis.claims.design import ALL, BASELINES, CUMULANTS, POLICIES, departures
 from gvflab.analysis.claims.variants import variant_claims
 from gvflab.analysis.crossing import components, crossings, shares, variance
 from gvflab.analysis.curves import Curve
@@ -118,26 +119,68 @@ def test_luck_leaves_out_the_noise_that_more_seeds_remove():
     assert np.mean(chances) == pytest.approx(with_all, abs=(with_all - with_two) / 2)
 
 
-def test_a_variant_is_judged_unless_its_baselines_do_not_learn():
+def with_stuck_baselines(*stuck):
+    """Unswept, `random` is the best policy. Without centring it is the worst."""
     conditions = [*product(POLICIES, CUMULANTS), *product(BASELINES, [None])]
     plain = [CurveId(environment, *each) for environment in ALL for each in conditions]
     scores = {each: 100 + SPREAD - 30 * (each.policy == "random") for each in plain}
     for each in plain:
-        stuck = (each.environment, each.policy) == ("mountain_car", "untrained")
-        raw = 100 + SPREAD + 30 * (each.policy == "random") + 900 * stuck
+        raw = 100 + SPREAD + 30 * (each.policy == "random") + 50 * each.is_baseline
+        if (each.environment, each.policy) in stuck:
+            raw += 900
         scores[each._replace(swept_setting="centring", swept_value="false")] = raw
         if each.environment == "acrobot":
             scores[each._replace(swept_setting="tasks.acrobot.dense", swept_value="[8]")] = raw
-    table = variant_claims(results_of(scores))
+    return variant_claims(results_of(scores))
+
+
+def test_only_the_reading_against_a_failing_baseline_is_untested():
+    table = with_stuck_baselines(("mountain_car", "untrained"))
     assert dict(table.filter(claim="A4").select("variant", "verdict").rows()) == {
         "unswept": "reproduced",
         "centring=false": "not reproduced",
         "tasks.acrobot.dense=[8]": "reproduced",
     }
+    assert "untested" not in table["verdict"]
+    rows = {row["claim"]: row for row in table.filter(variant="centring=false").to_dicts()}
+    assert rows["A1"]["verdict"] == "reproduced"
+    assert [each["verdict"] for each in rows["A1"]["readings"]] == ["reproduced", "untested"]
+    assert "10 of 10 untrained runs on Mountain Car did not learn" in rows["A1"]["why"]
+    assert all(each["effect"] for each in rows["A8"]["readings"])  # It is about the grids alone.
+
+
+@pytest.mark.parametrize(
+    ("scratch_fails_on", "untested"),
+    [
+        ("mountain_car", {"A1", "A2", "A5", "A6", "A7", "A9", "A10"}),
+        ("empty", {"A1", "A5", "A10"}),  # Each of their readings has a failing baseline.
+    ],
+)
+def test_a_claim_is_untested_where_no_baseline_learns(scratch_fails_on, untested):
+    table = with_stuck_baselines(("mountain_car", "untrained"), (scratch_fails_on, "scratch"))
     blocked = table.filter(verdict="untested")
     assert set(blocked["variant"]) == {"centring=false"}
-    assert set(table["claim"]) - set(blocked["claim"]) == {"A3", "A4", "A8"}
-    assert "10 of 10 untrained runs on Mountain Car did not learn" in blocked["why"][0]
+    assert set(blocked["claim"]) == untested
+
+
+@pytest.mark.parametrize(
+    ("budget", "named"),
+    [(Budget(1000, "steps"), "a budget of steps"), (Budget(9, evaluations=1), "evaluations")],
+)
+def test_the_papers_claims_are_not_judged_on_another_kind_of_budget(budget, named):
+    scores = {CurveId("door_key", policy, "observation"): SPREAD for policy in POLICIES}
+    results = results_of(scores | {CurveId("Other-v0", "scratch"): SPREAD})
+
+    def departures_with(environment):
+        curves = [
+            replace(each, budget=budget) if identity.environment == environment else each
+            for identity, each in results.curves.items()
+        ]
+        return departures({}, curves)
+
+    assert not departures_with("Other-v0")
+    (found,) = departures_with("door_key")
+    assert named in found
 
 
 def along_a_sweep(setting, value, **config):

@@ -52,16 +52,27 @@ def summary(manifest: Manifest) -> str:
             for candidate in known["sweep"]
         )
         parts.append(f"from the sweep ({', '.join(scores)})")
-    flags = {"at the grid's edge": known.get("at_edge"), "diverged": known.get("diverged")}
-    flags["constant features"] = known.get("constant")
-    flags["never solved the task"] = known.get("solved") is False
+    flags = {
+        "at the grid's edge": known.get("at_edge"),
+        "the grid's middle, as nothing fits": known.get("by") == "middle",
+        "diverged": known.get("diverged"),
+        "constant features": known.get("constant"),
+        "never solved the task": known.get("solved") is False,
+    }
     return ", ".join(parts + [flag for flag, raised in flags.items() if raised])
 
 
 def candidate_score(candidate: Manifest) -> str:
-    """The score of one step size in tuning. One that was stopped early has only a bound."""
-    score = f"{candidate['score']:.4g}"
-    return f"worse than {score}" if candidate.get("stopped") else score
+    """How one step size did in tuning: by a score on the main task, or else by its GVFs' fit.
+
+    One that was stopped early has only a bound on its score.
+    """
+    if "score" in candidate:
+        score = f"{candidate['score']:.4g}"
+        return f"worse than {score}" if candidate.get("stopped") else score
+    if candidate["failed"]:
+        return "failed"
+    return "no GVFs" if candidate["gvf_fit"] is None else f"fit {candidate['gvf_fit']:.3g}"
 
 
 def _brief(value: Any) -> str:

@@ -66,6 +66,17 @@ class Results:
             )
         return curves
 
+    @cached_property
+    def artifacts_by_curve(self) -> dict[CurveId, set[str]]:
+        """The artifacts that the tables name for each curve. Curves may share some."""
+        found = {identity: set(curve.artifacts) for identity, curve in self.curves.items()}
+        for name in "representations", "combination", "visits":
+            if name in self.tables:
+                for identity, rows in self.by_curve(name).items():
+                    keys = rows["artifacts"][0] if name == "visits" else rows["artifact"]
+                    found.setdefault(identity, set()).update(keys)
+        return found
+
     def task_of(self, run: str) -> TaskSpec:
         """The task of the run with this key, which a condition or a sweep may have changed."""
         spec = spec_of(self.manifests[run])

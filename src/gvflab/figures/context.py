@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gvflab.analysis import health
-from gvflab.analysis.claims.auxiliary import BASELINES, CUMULANTS, POLICIES
-from gvflab.analysis.claims.design import departures
+from gvflab.analysis.claims.design import departures, is_papers_condition
 from gvflab.analysis.claims.verdicts import listed
 from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.names import Names
@@ -14,19 +13,15 @@ from gvflab.analysis.results import Results
 from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.specs.auxiliary import FineTune, Frozen, RunSpec
 from gvflab.specs.stages import spec_of
+from gvflab.store.manifest import Manifest
 
 PAPER_SEEDS = 30
 
 
-def are_the_papers(results: Results, curves: Iterable[Curve]) -> bool:
-    """Whether these are curves of the auxiliary-task paper's experiment, and no others."""
-    return not departures(results.config) and all(
-        each.environment in ENVIRONMENTS
-        and each.policy in (*POLICIES, *BASELINES)
-        and each.cumulant in (*CUMULANTS, None)
-        and not (each.named or each.own_encoder or each.swept)
-        for each in (curve.identity for curve in curves)
-    )
+def are_the_papers(results: Results, curves: Sequence[Curve]) -> bool:
+    """Whether these are curves of the auxiliary-task paper's experiment, or of its controls."""
+    uncontrolled = (curve.identity._replace(control=None) for curve in curves)
+    return all(map(is_papers_condition, uncontrolled)) and not departures(results.config, curves)
 
 
 def units(curves: Sequence[Curve]) -> str:
@@ -53,8 +48,6 @@ def subtitle(results: Results, curves: Sequence[Curve]) -> list[str]:
         if not all(norms):
             line += ", except where centring is false"
         lines.append(f"{line}.")
-    if papers and not all(curve.budget.is_by_episode for curve in curves):
-        lines.append("The paper has a budget of episodes, and no evaluation.")
     if papers and (shortfalls := _shortfalls(results, curves)):
         lines.append(f"Smaller than the paper's experiment: {', '.join(shortfalls)}.")
     return lines
@@ -74,7 +67,7 @@ def _shortfalls(results: Results, curves: Sequence[Curve]) -> list[str]:
         pretraining, main_task = ENVIRONMENTS[name].paper_episodes
         if results.config["tasks"][name]["pretrain_episodes"] < pretraining:
             found.add("less pre-training")
-        if curve.budget.unit == "episodes" and curve.budget.length < main_task:
+        if curve.budget.length < main_task:
             found.add("fewer episodes")
     return sorted(found)
 
@@ -106,7 +99,30 @@ def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
 
 
 def warnings(results: Results, artifacts: Iterable[str]) -> list[str]:
-    return list(health.faults(results.ancestors(artifacts).values(), Names(results.config).name))
+    """Sentences on the faulty teachers and encoders behind these artifacts, by environment.
+
+    An encoder counts where its curve is, since tasks can share one.
+    """
+    names = Names(results.config)
+    wanted = set(artifacts)
+    teachers: dict[str, dict[str, Manifest]] = defaultdict(dict)
+    encoders: dict[str, dict[str, list[Manifest]]] = defaultdict(dict)
+    seen = set()
+    for identity, keys in results.artifacts_by_curve.items():
+        behind = results.ancestors(keys & wanted).values()
+        place = names.name(identity.environment)
+        teachers[place] |= {each["key"]: each for each in health.reported(behind, "teacher")}
+        own = health.reported(behind, "encoder")
+        # A sweep of the main task's settings repeats a condition on the same encoders.
+        trained = identity.unswept, frozenset(each["key"] for each in own)
+        if trained not in seen:
+            seen.add(trained)
+            encoders[place][names.in_full(identity)] = own
+    sentences: list[str] = []
+    for place, some in teachers.items():
+        sentences += health.teacher_faults(some.values(), f" on {place}")
+        sentences += health.encoder_faults(encoders[place], f" on {place}")
+    return sentences
 
 
 def families(curves: Iterable[Curve], names: Names) -> dict[str, list[Curve]]:

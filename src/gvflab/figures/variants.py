@@ -37,7 +37,7 @@ def variants(results: Results) -> Section | None:
         legend=[Key(labels[each], hue, DASHES[0]) for each, hue in zip(curves, cycle(OF_NAMED))],
     )
     for variant, some in curves.items():
-        if departures(results.config, [curve.identity for curve in some.values()]):
+        if departures(results.config, some.values()):
             section.subtitle.append(
                 f"With {labels[variant]}, the design is not the paper's, and no claim is judged."
             )

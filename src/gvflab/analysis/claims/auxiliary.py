@@ -8,6 +8,16 @@ from typing import Any
 import numpy as np
 
 from gvflab.analysis.claims import verdicts
+from gvflab.analysis.claims.design import (
+    ALL,
+    BASELINES,
+    CLASSIC,
+    CUMULANTS,
+    DIFFERENCE,
+    GRIDS,
+    OBSERVATION,
+    POLICIES,
+)
 from gvflab.analysis.claims.improvement import mean_improvement, wins
 from gvflab.analysis.claims.verdicts import (
     LEVEL,
@@ -22,13 +32,6 @@ from gvflab.analysis.curves import Curve, share_a_budget
 from gvflab.analysis.statistics import Contrast, contrast
 from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
-
-CLASSIC = ("mountain_car", "acrobot")
-GRIDS = ("empty", "door_key")
-ALL = CLASSIC + GRIDS
-POLICIES = ("random", "sticky", "main_task", "greedy")
-BASELINES = ("scratch", "untrained")
-OBSERVATION, DIFFERENCE = CUMULANTS = ("observation", "difference")
 
 SAYS = {
     "A1": "With the observation cumulant, pre-training helps in almost all cases",
@@ -47,6 +50,8 @@ SAYS = {
     "A9": "The main-task policy is among the less useful in most cases",
     "A10": "The greedy policy tends to be useful",
 }
+READINGS = {f"against {baseline}": baseline for baseline in BASELINES}
+"""The baseline that each reading takes for "no pre-training"."""
 FEWEST_BLOCKS = 5
 SAME_WITHIN = 0.2
 CORRECTED = 1 - (1 - LEVEL) / len(SAYS)
@@ -107,7 +112,8 @@ def claims(curves: Curves) -> Iterator[Claim]:
     for name, says in SAYS.items():
         if any(case[3] == "scratch" for case in _cases(name, "scratch")):
             readings = [
-                _reading(name, f"against {each}", _cases(name, each), curves) for each in BASELINES
+                _reading(name, reading, _cases(name, baseline), curves)
+                for reading, baseline in READINGS.items()
             ]
         else:
             readings = [_reading(name, None, _cases(name, "scratch"), curves)]

@@ -25,7 +25,8 @@ SCHEMA: dict[str, Any] = {
 
 def claims(results: Results) -> pl.DataFrame:
     """The auxiliary-task paper's claims are only about its own design."""
-    if changed := departures(results.config):
+    curves = [curve for identity, curve in results.curves.items() if identity.is_main]
+    if changed := departures(results.config, curves):
         every = list(auxiliary.claims_of_another_design(changed))
     else:
         every = list(auxiliary.claims(results.curves))

@@ -52,16 +52,31 @@ def curves_behind(claim: str, curves: dict[CurveId, Curve]) -> list[Curve]:
     return [curve for identity, curve in curves.items() if identity.environment in environments]
 
 
+def _where_baselines_learn(results: Results, claim: Claim, curves: Iterable[Curve]) -> Claim:
+    """The claim, without each reading whose baseline did not learn among these curves.
+
+    It is untested if no baseline learned in one of their environments.
+    """
+    baselines = [curve for curve in curves if curve.identity.is_baseline]
+    learnable = {each.identity.environment for each in baselines if health.learns(results, each)}
+    elsewhere = [each for each in baselines if each.identity.environment not in learnable]
+    if failed := failed_baselines(results, elsewhere):
+        return claim.untested(failed)
+    readings = []
+    for reading in claim.readings:
+        baseline = auxiliary.READINGS.get(str(reading.name))
+        own = [each for each in baselines if each.identity.policy == baseline]
+        failed = failed_baselines(results, own)
+        readings.append(reading.set_aside(failed) if failed else reading)
+    return claim._replace(readings=readings)
+
+
 def _claims_of_variant(results: Results, curves: dict[CurveId, Curve]) -> Iterator[Claim]:
-    """A claim is untested if a baseline did not learn in one of its environments."""
-    if changed := departures(results.config, [curve.identity for curve in curves.values()]):
+    if changed := departures(results.config, curves.values()):
         yield from auxiliary.claims_of_another_design(changed)
         return
     for claim in auxiliary.claims(curves):
-        if failed := failed_baselines(results, curves_behind(claim.name, curves)):
-            yield claim.untested(failed)
-        else:
-            yield claim
+        yield _where_baselines_learn(results, claim, curves_behind(claim.name, curves))
 
 
 def variant_claims(results: Results) -> pl.DataFrame:

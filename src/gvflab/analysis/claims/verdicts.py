@@ -59,6 +59,11 @@ class Reading:
     """The reason for the verdict, as a clause."""
     effect: Estimate | None = None
     statements: Callable[[], Iterable[Statement]] = tuple
+    counts: bool = True
+    """Whether it has a say in its claim's verdict."""
+
+    def set_aside(self, because: str) -> "Reading":
+        return Reading(self.name, UNTESTED, f"it is not judged, because {because}", counts=False)
 
 
 class Claim(NamedTuple):
@@ -88,12 +93,13 @@ class Claim(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        verdicts = {reading.verdict for reading in self.readings}
+        readings = [reading for reading in self.readings if reading.counts]
+        verdicts = {reading.verdict for reading in readings} or {UNTESTED}
         if len(verdicts) == 1:
             return verdicts.pop()
         if verdicts <= {REPRODUCED, PARTLY}:
             return PARTLY
-        complete = all(reading.effect for reading in self.readings)
+        complete = all(reading.effect for reading in readings)
         return DEPENDS if complete and verdicts & {REPRODUCED, PARTLY} else UNDECIDED
 
     @property
