@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.color import COLORS_BY_NAME
 
-from gvflab.config.values import Count, Maybe, Model, Table, Text, Word
+from gvflab.config.values import Count, Distinct, Maybe, Model, Table, Text, Word
 
 
 def _colour(text: str) -> str:
@@ -22,3 +22,6 @@ class Figure(Model):
     height: Maybe[Annotated[Count, Field(ge=40, le=5000)]]
     colours: Table[Annotated[Text, BeforeValidator(str), AfterValidator(_colour)]]
     x_axis: Maybe[Word[Literal["episodes", "steps"]]]
+    curves: Maybe[Distinct[Text]]
+    notes: bool
+    smoothing: Maybe[Annotated[Count, Field(le=5000)]]

@@ -41,9 +41,20 @@ def _as_colours(image: Array) -> Array:
     elif channels == 1:
         colours = image.repeat(3, axis=-1)
     else:
-        hues = np.array([hsv_to_rgb(channel / channels, 0.75, 1) for channel in range(channels)])
-        colours = image @ hues / image.sum(axis=-1, keepdims=True).clip(min=1)
+        colours = image @ _hues(channels) / image.sum(axis=-1, keepdims=True).clip(min=1)
     return np.asarray(255 * colours).round().astype(np.uint8)
+
+
+def _hues(channels: int) -> Array:
+    return np.array([hsv_to_rgb(channel / channels, 0.75, 1) for channel in range(channels)])
+
+
+def channel_colours(environment: Environment) -> list[str]:
+    """The CSS colour in which each channel is drawn, if each has a hue. Otherwise it is empty."""
+    if len(environment.shape) != 3 or environment.shape[-1] in (1, 3):
+        return []
+    pure = _as_colours(np.eye(environment.shape[-1]))
+    return [f"#{colour.tobytes().hex()}" for colour in pure]
 
 
 def _stand_in(id: str, state: Callable[[], Any]) -> Camera:

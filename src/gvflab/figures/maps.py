@@ -1,5 +1,6 @@
 """Maps over a grid world's cells, or over bins of an observation's first two values."""
 
+from collections import Counter
 from itertools import product
 from typing import Any
 
@@ -11,6 +12,7 @@ from gvflab.environments.built_in import Facts
 from gvflab.figures.section import Panel, Section
 
 WALL = "#777777"
+GOAL = "red"
 
 
 def cells_of(facts: Facts, x: Array, y: Array) -> dict[str, Any]:
@@ -26,12 +28,22 @@ def cells_of(facts: Facts, x: Array, y: Array) -> dict[str, Any]:
         size = ((high - low) / (x.max() + 1)).tolist()
         places = (low + (np.column_stack([x, y]) + 0.5) * size).round(5).tolist()
         walls = []
-    return {
-        "places": places,
-        "walls": walls,
-        "goals": [p for p in places if facts.is_goal(*p)],
-        "size": size,
-    }
+    is_goal = np.array([facts.is_goal(*place) for place in places])
+    goal = _border(np.array(places)[is_goal], np.array(size))
+    return {"places": places, "walls": walls, "goal": goal, "size": size}
+
+
+def _border(centres: Array, size: Array) -> list[list[float]]:
+    """The sides that only one of these cells has, each as [x, y, x2, y2]."""
+    if not len(centres):
+        return []
+    origin = centres[0] - size / 2
+    sides: Counter[tuple[int, ...]] = Counter()
+    for x, y in np.rint((centres - centres[0]) / size).astype(int).tolist():
+        sides.update([(x, y, x + 1, y), (x, y + 1, x + 1, y + 1)])
+        sides.update([(x, y, x, y + 1), (x + 1, y, x + 1, y + 1)])
+    outer = np.array([side for side, count in sides.items() if count == 1])
+    return list((np.tile(origin, 2) + outer * np.tile(size, 2)).round(5).tolist())
 
 
 def map_of(
@@ -48,46 +60,46 @@ def map_of(
     low = corners.min(axis=0) - half
     high = corners.max(axis=0) + half
     titles = ("Column", "Row") if facts.tabulated else [title for title, *_ in facts.axes]
-    x, y = (
-        channel(
-            f"{name}:Q",
-            title=titles[n],
-            scale=alt.Scale(domain=[low[n], high[n]], nice=False, zero=False),
-        ).axis(
-            tickCount=3,
-            grid=False,
-            **{"values": sorted(set(corners[:, n].tolist())), "format": "d"}
-            if facts.tabulated
-            else {},
-        )
-        for n, (channel, name) in enumerate([(alt.X, "x"), (alt.Y, "y")])
-    )
 
-    def layer(part: str, values: str = "[]", share: float = 1) -> Any:
-        sides = {
-            f"{axis}{end}": f"datum.place[{n}] {sign} {half[n] * share}"
-            for n, axis in enumerate("xy")
-            for end, sign in (("", "-"), ("2", "+"))
+    def along(n: int) -> dict[str, Any]:
+        axis = alt.Axis(tickCount=3, grid=False)
+        ends = [low[n], high[n]]
+        if facts.tabulated:
+            axis.values = sorted(set(corners[:, n].tolist()))
+            axis.format = "d"
+        return {
+            "title": titles[n],
+            "axis": axis,
+            "scale": alt.Scale(domain=ends, nice=False, zero=False),
         }
-        each = alt.Chart(alt.NamedData(data)).transform_calculate(
+
+    x = alt.X("x:Q", **along(0))
+    y = alt.Y("y:Q", **along(1))
+
+    def boxes(part: str, values: str = "[]") -> Any:
+        rows = alt.Chart(alt.NamedData(data)).transform_calculate(
             place=f"datum.{part}", value=values
         )
-        return (
-            each.transform_flatten(["place", "value"]).transform_calculate(**sides).encode(x=x, y=y)
+        return rows.transform_flatten(["place", "value"]).transform_calculate(
+            x=f"datum.place[0] - {half[0]}",
+            x2=f"datum.place[0] + {half[0]}",
+            y=f"datum.place[1] - {half[1]}",
+            y2=f"datum.place[1] + {half[1]}",
         )
 
-    whole = {"x2": "x2:Q", "y2": "y2:Q"}
-    shaded = layer("places", value).transform_filter("isValid(datum.value)").mark_rect(aria=False)
-    goal = {
-        "size": 120 if facts.tabulated else 9,
-        "stroke": "red",
-        "strokeWidth": 1.5 if facts.tabulated else 0.7,
-    }
-    return alt.layer(
-        shaded.encode(color=alt.Color("value:Q", scale=scale, legend=legend), **whole),
-        layer("walls").mark_rect(color=WALL, aria=False).encode(**whole),
-        layer("goals", share=0).mark_point(**goal, opacity=1, aria=False),
+    shaded = boxes("places", value).transform_filter("isValid(datum.value)")
+    border = (
+        alt.Chart(alt.NamedData(data))
+        .transform_flatten(["goal"])
+        .transform_calculate(x="datum.goal[0]", y="datum.goal[1]")
+        .transform_calculate(x2="datum.goal[2]", y2="datum.goal[3]")
     )
+    layers = [
+        shaded.mark_rect(aria=False).encode(color=alt.Color("value:Q", scale=scale, legend=legend)),
+        boxes("walls").mark_rect(color=WALL, aria=False),
+        border.mark_rule(color=GOAL, strokeWidth=1.2, strokeCap="square", aria=False),
+    ]
+    return alt.layer(*(layer.encode(x=x, y=y, x2="x2:Q", y2="y2:Q") for layer in layers))
 
 
 def key_of(section: Section, title: str, values: Array, scale: alt.Scale, form: str) -> Panel:

@@ -211,10 +211,14 @@ function connectControls(element, figure, views) {
   one(".all")?.addEventListener("click", () => choose(() => false));
 
   if (!figure.slider) return;
-  const { name, first, last, captions, pictures } = figure.slider, input = one(".slider input");
+  const { name, first, last, captions, pictures, outlines } = figure.slider, input = one(".slider input");
   (input.oninput = () => {
     one("output").textContent = captions?.[input.value - first] ?? input.value;
     if (pictures?.length) one(".film").src = pictures[input.value - first];
+    if (outlines) {
+      const [left, top, right, bottom] = outlines[input.value - first];
+      one(".outline").style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
+    }
     set(name, +input.value);
   })();
   const play = one(".play");

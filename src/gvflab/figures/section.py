@@ -26,6 +26,15 @@ class View(NamedTuple):
     band: str = ""
 
 
+class Box(NamedTuple):
+    """A part of a picture, in shares of its width and height from the top left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class Slider(NamedTuple):
     """A control that sets the parameter of its name in each of a figure's panels."""
 
@@ -37,6 +46,12 @@ class Slider(NamedTuple):
     captions: list[str] | None = None
     pictures: list[str] | None = None
     """The URL of a picture for each position. The slider plays these as a film."""
+    still: str | None = None
+    """The URL of one picture for all positions."""
+    outlines: list[Box] | None = None
+    """The part of the `still` to outline at each position."""
+    swatches: dict[str, str] | None = None
+    """What each colour in the pictures stands for: a colour for each name."""
 
 
 class Fold(NamedTuple):

@@ -21,8 +21,8 @@ def visits(results: Results) -> Section | None:
         "Where pre-training went",
         "Each place's share of pre-training's visits, over all encoders: the agent's cell on a "
         "grid, and otherwise a bin of the observation's first two values. White was never visited, "
-        "grey is wall, and red rings mark the goal. On Door & Key the middle column is wall too, "
-        "but for a door whose row varies.",
+        "grey is wall, and the goal is outlined in red. On Door & Key the middle column is wall "
+        "too, but for a door whose row varies.",
         context.warnings(results, table["artifacts"].explode().unique(maintain_order=True)),
         columns=6,
         height=115,

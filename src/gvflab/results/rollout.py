@@ -10,21 +10,25 @@ import torch
 from gvflab.analysis.diagnostics import agent_cells
 from gvflab.arrays import Array, Observation
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
+from gvflab.auxiliary.cumulants.cumulant import Cumulant
 from gvflab.auxiliary.fit import exact_values
+from gvflab.auxiliary.plug_ins import make_cumulant
 from gvflab.auxiliary.policies.policy import Context, EpsilonGreedy
 from gvflab.auxiliary.visits import BINS, bins_of
 from gvflab.curve_id import CurveId
 from gvflab.environments.environment import Environment, Transition, play
 from gvflab.environments.exact import optimal_action_values
-from gvflab.environments.pictures import camera
+from gvflab.environments.names import action_names, observation_names
+from gvflab.environments.pictures import camera, channel_colours
 from gvflab.environments.tabulated import Tabulated
-from gvflab.figures.agent_page import Beliefs, Rollout
+from gvflab.figures.agent_page import Beliefs, Gvfs, Rollout, Signal
 from gvflab.learners.learner import GvfSpec
 from gvflab.results import models
 from gvflab.results.record import Record
+from gvflab.results.signal_names import signals_of
 from gvflab.specs.auxiliary import AuxiliaryTaskSpec, EncoderSpec, Joint, PretrainingSpec, RunSpec
 from gvflab.stages.auxiliary import agents
-from gvflab.stages.components import World
+from gvflab.stages.components import World, load
 from gvflab.stages.contract import cleanups
 from gvflab.store.artifacts import Artifact
 from gvflab.streams import seeded_globals, stream
@@ -54,37 +58,48 @@ def roll_out(record: Record, curve: CurveId, seed: int) -> Rollout:
         policy = EpsilonGreedy(context, lambda seen: values(environment.array(seen)[None]).T)
         path, pictures = _filmed_episode(environment, policy, min(limit, MOST_FRAMES), rng)
         states, cells = _states(environment, policy, limit, rng)
-        optimal = exact_gvfs = None
+        *_, last, terminal = path[-1]
+        seen = np.array([environment.array(s) for s in (*(step[0] for step in path), last)])
+
+        def beliefs(function: Function, exact: Array | None) -> Beliefs:
+            return Beliefs(function(seen), function(states) if len(states) else None, exact)
+
+        def mean_gvfs(observations: Array) -> Array:
+            predictions = _of_arrays(agent.gvfs)(observations)
+            return np.asarray(predictions.mean(axis=1).reshape(len(observations), -1))
+
+        optimal = None
         if isinstance(environment, Tabulated):
             table = environment.table
             optimal = optimal_action_values(table, spec.task.discount)[~table.terminal]
-            if agent.has_gvfs:
-                exact_gvfs = _exact_gvfs(environment, spec, seed, encoder)
-
-    *_, last, terminal = path[-1]
-    seen = np.array([environment.array(s) for s in (*(step[0] for step in path), last)])
-
-    def beliefs(function: Function, exact: Array | None) -> Beliefs:
-        return Beliefs(function(seen), function(states) if len(states) else None, exact)
-
-    def mean_gvfs(observations: Array) -> Array:
-        predictions = _of_arrays(agent.gvfs)(observations)
-        return np.asarray(predictions.mean(axis=1).reshape(len(observations), -1))
-
-    auxiliary = _auxiliary_task(spec, encoder)
-    return Rollout(
-        curve,
-        seed,
-        run.key,
-        [(action, reward) for _, action, reward, _, _ in path],
-        terminal,
-        pictures,
-        cells,
-        range(1, cells.max() + 1) if isinstance(environment, Tabulated) else range(BINS),
-        beliefs(values, optimal),
-        beliefs(mean_gvfs, exact_gvfs) if agent.has_gvfs else None,
-        list(auxiliary.discounts) if auxiliary else [],
-    )
+        gvfs = None
+        if agent.has_gvfs:
+            auxiliary = _auxiliary_task(spec, encoder)
+            assert auxiliary
+            _, actions, _, count = _of_arrays(agent.gvfs)(seen[:1]).shape
+            learned_in = _source(record, encoder, limit) or environment
+            gvfs = Gvfs(
+                beliefs(mean_gvfs, _exact_gvfs(environment, spec, seed, encoder)),
+                _signals(auxiliary, learned_in, count, _training_rng(spec, seed, encoder)),
+                auxiliary.discounts,
+                backward=auxiliary.backward,
+                by_action=actions > 1,
+            )
+        return Rollout(
+            curve=curve,
+            seed=seed,
+            artifact=run.key,
+            steps=[(action, reward) for _, action, reward, _, _ in path],
+            terminated=terminal,
+            pictures=pictures,
+            action_names=action_names(environment),
+            observation_names=observation_names(environment),
+            channel_colours=channel_colours(environment),
+            cells=cells,
+            side=range(1, cells.max() + 1) if isinstance(environment, Tabulated) else range(BINS),
+            values=beliefs(values, optimal),
+            gvfs=gvfs,
+        )
 
 
 def _filmed_episode(
@@ -138,32 +153,58 @@ def _auxiliary_task(run: RunSpec, encoder: Artifact | None) -> AuxiliaryTaskSpec
     return pretraining.auxiliary if pretraining else None
 
 
+def _source(record: Record, encoder: Artifact | None, limit: int) -> Environment | None:
+    """The environment of the encoder's pre-training, if that was not the main task's."""
+    pretraining = _pretraining(encoder)
+    if not (encoder and pretraining and pretraining.source):
+        return None
+    grid = record.store.inputs(encoder.manifest).get("source_grid", ())
+    return World(pretraining.source, [limit], grid).environment
+
+
+def _training_rng(run: RunSpec, seed: int, encoder: Artifact | None) -> np.random.Generator:
+    """The stream with which the GVFs were learned. Their cumulant may have drawn from it."""
+    if encoder:
+        return agents.stream_of("encoder", encoder.spec(EncoderSpec).identity)
+    return agents.stream_of("run", run.identity, seed)
+
+
+def _signals(
+    auxiliary: AuxiliaryTaskSpec, environment: Environment, count: int, rng: np.random.Generator
+) -> list[Signal]:
+    assert auxiliary.cumulant
+    jumped = rng.bit_generator.jumped(3)  # type: ignore[attr-defined]
+    own_rng = np.random.default_rng(jumped.random_raw(4))
+    return signals_of(
+        make_cumulant(load(auxiliary.cumulant, Cumulant), environment, own_rng), count
+    )
+
+
 def _exact_gvfs(
-    environment: Tabulated, run: RunSpec, seed: int, encoder: Artifact | None
+    environment: Environment, run: RunSpec, seed: int, encoder: Artifact | None
 ) -> Array | None:
     """The GVFs' true values in the non-terminal states, as their mean over the actions.
 
-    None if they were learned in another environment.
+    None if the environment is no table, or if they were learned in another environment.
     """
     auxiliary = _auxiliary_task(run, encoder)
     pretraining = _pretraining(encoder)
-    if auxiliary is None or (pretraining and pretraining.source):
+    assert auxiliary
+    if not isinstance(environment, Tabulated) or (pretraining and pretraining.source):
         return None
     table = environment.table
-    # The learner never learns. It takes training's stream, from which a cumulant may have drawn.
     if encoder:
         spec = encoder.spec(EncoderSpec)
         visits = encoder.read("visits.safetensors")
         taken, opened = visits["taken"], visits["opened"]
         agent = agents.pretraining_agent(spec.encoder, environment.shape, 0, spec.identity.block)
-        rng = agents.stream_of("encoder", spec.identity)
         control = None
     else:
         taken = opened = np.ones_like(table.successor)
         agent = agents.agent_of(run.agent, environment.shape, 0, run.identity.block)
-        rng = agents.stream_of("run", run.identity, seed)
         control = GvfSpec((run.task.discount,), actions=environment.actions)
     task = agents.auxiliary_task_of(auxiliary, environment, teacher=None)
-    learner = AuxiliaryLearner(task, environment, agent, rng, 1, control)
+    rng = _training_rng(run, seed, encoder)
+    learner = AuxiliaryLearner(task, environment, agent, rng, 1, control)  # It never learns.
     exact = exact_values(learner, table, taken, opened)[0][~table.terminal]
     return exact.mean(axis=1) if exact.ndim == 3 else exact
