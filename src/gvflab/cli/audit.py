@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
 from importlib import import_module
 from math import isclose
 from typing import Any
@@ -16,6 +17,7 @@ from gvflab.analysis.results import Results
 from gvflab.figures.drawing import sections
 from gvflab.layout import STORE, stage_module
 from gvflab.results.changes import changed_files, listed
+from gvflab.results.kept_code import KeptCode, code_behind
 from gvflab.results.lineage import Lineage
 from gvflab.results.snapshot_tables import results_of
 from gvflab.specs.stages import spec_of
@@ -43,6 +45,7 @@ def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
     shown = {name: ancestors(keys, origin.manifests) for name, keys in curves.items()}
     for name, behind in shown.items():
         warnings += [f"{name} {mixture}" for mixture in manifest_summary.mixtures(behind.values())]
+    behind_shown = {key: each for behind in shown.values() for key, each in behind.items()}
     return {
         "figure": str(origin.path),
         "ok": not problems,
@@ -56,11 +59,8 @@ def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
         "numbers_recomputed": recomputed,
         "warnings": warnings,
         "curves": curves,
-        "artifacts": {
-            key: manifest_summary.node(each)
-            for behind in shown.values()
-            for key, each in behind.items()
-        },
+        "artifacts": {key: manifest_summary.node(each) for key, each in behind_shown.items()},
+        "code": [asdict(each) for each in code_behind(origin, curve)],
     }
 
 
@@ -70,7 +70,13 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
     count = 0
     if origin.snapshot:
         results = results_of(origin.snapshot)
+        if (
+            origin.page and "report" in origin.page["config"]
+        ):  # It may be from outside the snapshot.
+            report = origin.page["config"]["report"]
+            results = replace(results, config={**results.config, "report": report})
         problems += _unlike_their_manifests(results)
+        count = sum(len(curve.block_scores) for curve in results.curves.values())
     else:
         store = Store(STORE)
         tables: dict[str, bytes] = {}
@@ -173,6 +179,8 @@ def show(found: dict[str, Any], console: Console, details: bool) -> None:
     console.print(root, soft_wrap=False)
     for line in dict.fromkeys(map(_made_with, nodes.values())):
         console.print(line)
+    for each in found["code"]:
+        console.print(f"Your code: {KeptCode(**each)}")
     for warning in found["warnings"]:
         console.print(f"Note: {warning}.")
     for problem in found["problems"]:
@@ -194,6 +202,19 @@ def show(found: dict[str, Any], console: Console, details: bool) -> None:
     if found["stale"]:
         console.print(f"The code has changed since it was built, in {listed(found['stale'])}.")
     console.print(f"{'Rebuild' if found['ok'] else 'Repair'} with: {found['rebuild']}")
+
+
+def code_listing(origin: Lineage, curve: str | None) -> Iterator[bytes]:
+    """The text of each of the user's files under a heading, and then whatever is damaged."""
+    found = code_behind(origin, curve)
+    for each in found:
+        yield f"# ==> {each}\n".encode()
+        if each.checksum in origin.code:
+            yield origin.code[each.checksum] + b"\n"
+    if not found:
+        yield f"# None of your own code is behind {curve or origin.path}.\n".encode()
+    for problem in origin.problems:
+        yield f"# Problem: {problem}.\n".encode()
 
 
 def _made_with(node: Mapping[str, Any]) -> str:

@@ -34,7 +34,9 @@ def _enter(folder: Path | None) -> None:
         os.chdir(folder)
 
 
-Figure = Annotated[Path, typer.Argument(help="A figure or table under results/.")]
+Figure = Annotated[
+    Path, typer.Argument(help="A figure or table under results/, or a snapshot's folder.")
+]
 CurveName = Annotated[str | None, typer.Option(help="Only curves such as mountain_car/greedy.")]
 Files = Annotated[
     list[Path] | None,
@@ -53,6 +55,7 @@ class PrintFormat(StrEnum):
 
 class Part(StrEnum):
     auxiliary = "auxiliary"
+    code = "code"
     predecessor = "predecessor"
     training = "training"
 
@@ -79,13 +82,22 @@ def audit(
     figure: Figure,
     curve: CurveName = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
+    code: Annotated[
+        bool, typer.Option("--code", help="Print your code, as the jobs ran it.")
+    ] = False,
     directory: Folder = None,
 ) -> None:
     """Show where each curve came from, check every checksum, and recompute the numbers."""
     from gvflab.cli import audit
     from gvflab.results import lineage
 
-    found = audit.audit(lineage.trace(_within(directory, figure)), curve)
+    if code and as_json:
+        raise UserError("Give --code or --json. The JSON names the file that holds each text.")
+    origin = lineage.trace(_within(directory, figure))
+    if code:
+        sys.stdout.buffer.writelines(audit.code_listing(origin, curve))
+        raise typer.Exit(bool(origin.problems))
+    found = audit.audit(origin, curve)
     if as_json:
         print(json.dumps(found, indent=1))
     else:
@@ -146,13 +158,14 @@ def snapshot(
     replace: Annotated[bool, typer.Option(help="Overwrite a snapshot of this name.")] = False,
     extend: Annotated[bool, typer.Option(help="Add to a snapshot of this name.")] = False,
     without: Annotated[
-        list[Part] | None, typer.Option(help="Leave out a study, or the training histories.")
+        list[Part] | None,
+        typer.Option(help="Leave out a study, the training histories or your code."),
     ] = None,
     configfile: Files = None,
     config: Overrides = None,
     directory: Folder = None,
 ) -> None:
-    """Save the tables, config and lineage of the latest build in snapshots/NAME."""
+    """Save the tables, config, lineage and your code of the latest build in snapshots/NAME."""
     from gvflab.cli.snapshot import snapshot
 
     _enter(directory)

@@ -17,22 +17,28 @@ from gvflab.errors import UserError
 from gvflab.results.changes import changed_settings, listed
 from gvflab.results.record import Record
 from gvflab.results.snapshot_tables import results_of
-from gvflab.store import files, snapshots
+from gvflab.store import files, own_code, snapshots
+from gvflab.store.artifacts import DamageError
 from gvflab.store.manifest import Manifest
 
-FREE_TO_DIFFER = ("environments", "studies", "figure", "labels", "confidence")
+FREE_TO_DIFFER = ("environments", "studies", "figure", "labels", "confidence", "report")
 """The settings that change no run. An extended snapshot takes the build's value of these."""
 ROWS_PER_GROUP = 500_000
 COUNTERS = ("episode", "step")
 
 
 def snapshot(record: Record, name: str, replace: bool, extend: bool, without: set[str]) -> str:
-    """`without` names the tables and the studies not to take from the store."""
+    """`without` names what not to take from the store: tables, studies, or the user's code."""
     taken = [table for table in DRAWN_FROM if without.isdisjoint({table, GATHERED[table].study})]
     folder = snapshots.folder_for(name, replace or extend)
     results = record.results(taken)
+    code = {}
+    if own_code.FOLDER not in without:
+        code = _code_behind(results, record)
     if extend:
-        results = _extended(results_of(snapshots.load(name)), results, record)
+        old = snapshots.load(name)
+        results = _extended(results_of(old), results, record)
+        code |= old.code
     if not results.tables:
         raise UserError("The store holds no finished curve of this config. Run snakemake first.")
     compacted = {
@@ -40,11 +46,30 @@ def snapshot(record: Record, name: str, replace: bool, extend: bool, without: se
         for table, data in results.tables.items()
     }
     tables = {**with_inferred(results).tables, **compacted}
-    snapshots.save(folder, tables, results.config, results.manifests)
+    kept = [each for each in own_code.versions(results.manifests.values()) if each.checksum in code]
+    texts = [code[each.checksum] for each in kept]
+    snapshots.save(folder, tables, results.config, results.manifests, texts)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     planned = record.curves.keys() | results.curves.keys()
     curves = f"{len(results.curves)} of the config's {len(planned)} curves"
-    return f"Saved {folder} ({size / 1e6:.1f} MB): {curves}; tables {', '.join(results.tables)}."
+    said = f"Saved {folder} ({size / 1e6:.1f} MB): {curves}; tables {', '.join(results.tables)}."
+    if kept:
+        said += f" It holds your code: {', '.join(dict.fromkeys(each.path for each in kept))}."
+    return said
+
+
+def _code_behind(results: Results, record: Record) -> dict[str, bytes]:
+    """The text of the user's modules that made these results, by checksum."""
+    code = {}
+    for path, checksum in own_code.versions(results.manifests.values()):
+        try:
+            code[checksum] = record.store.code(checksum)
+        except DamageError as damage:
+            raise UserError(
+                f"The store's copy of {path} is damaged: {damage.problem}. Run the same snakemake "
+                "command again to mend it, or save the snapshot with --without code."
+            ) from None
+    return code
 
 
 def _extended(old: Results, new: Results, record: Record) -> Results:

@@ -22,6 +22,9 @@ from gvflab.store.freshness import WAITING, fault
 from gvflab.store.manifest import Manifest, ancestors, key_of, links
 from gvflab.store.recipe import ORDER_FIELDS
 
+SHOWN_OF_LOG = 4000
+"""In characters. A failed job's log is deleted with the scratch folder."""
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -94,6 +97,7 @@ class _ScratchStore:
         job: dict[str, Any] = {"store": str(self.folder), "order": order, "software": self.software}
         shutil.rmtree(self.folder / recorded["id"], ignore_errors=True)
         files.write_json(self.folder / "job.json", job)
+        files.write(self.folder / "job.log", b"")
         arguments = [str(self.folder / name) for name in ("job.json", "job.log")]
         command = [sys.executable, "-P", "-m", "gvflab.stages.job", *arguments]
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
@@ -104,7 +108,8 @@ class _ScratchStore:
         if done.returncode and changes:
             return Comparison(recorded, None, changes)
         if done.returncode:
-            raise UserError(f"{done.stderr}{recorded['id']} could not be trained again.")
+            log = (self.folder / "job.log").read_text(errors="replace")[-SHOWN_OF_LOG:]
+            raise UserError(f"{done.stderr}Its log ends:\n{log}It could not be trained again.")
         repeated = Store(self.folder).open(recorded["id"]).manifest
 
         then, now = recorded["provenance"], repeated["provenance"]

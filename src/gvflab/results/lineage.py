@@ -11,7 +11,8 @@ from gvflab.config.values import nearest, normalise_name
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
 from gvflab.layout import RESULTS, STORE
-from gvflab.store import configs, snapshots
+from gvflab.results.snapshot_tables import results_of
+from gvflab.store import configs, own_code, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_checked, read_sealed
 from gvflab.store.manifest import Manifest, key_of, links
 from gvflab.store.publishing import outdated, receipt_path
@@ -29,14 +30,20 @@ class Lineage:
     snapshot: snapshots.Snapshot | None = None
     update: str | None = None
     """If the file is not the latest build's, the command that builds it from that one's config."""
+    code: dict[str, bytes] = field(default_factory=dict)
+    """The text of the user's modules that is kept, by checksum."""
 
     def curves(self, wanted: str | None) -> dict[str, list[str]]:
         """Each curve's artifacts. `wanted` is the start of a name, such as ``acrobot/greedy``."""
-        if self.page is None:
-            if self.id and not self.problems:
-                return {self.path.name: [key_of(self.id)]}
+        if self.page:
+            every = {name: keys for chart in self.page["curves"] for name, keys in chart.items()}
+        elif self.snapshot and self.path == self.snapshot.folder:
+            curves = results_of(self.snapshot).curves
+            every = {identity.name: curve.artifacts for identity, curve in curves.items()}
+        elif self.id and not self.problems:
+            return {self.path.name: [key_of(self.id)]}
+        else:
             return {}
-        every = {name: keys for chart in self.page["curves"] for name, keys in chart.items()}
         start = normalise_name(wanted).strip("/") + "/" if wanted else ""
         found = {
             name: keys
@@ -49,7 +56,21 @@ class Lineage:
 
 
 def trace(figure: Path) -> Lineage:
-    """Check every checksum from the file down, and go on past what is damaged."""
+    """Check every checksum from a file or a snapshot down, and go on past what is damaged."""
+    if snapshots.is_snapshot(figure):
+        snapshot = snapshots.read(Path(os.path.relpath(figure)))
+        origin = _of_snapshot(snapshot.folder, snapshot)
+    else:
+        origin = _of_file(figure)
+    for manifest in origin.manifests.values():
+        for link in links(manifest):
+            parent = origin.manifests.get(key_of(link["id"]))
+            if parent and parent["checksum"] != link["checksum"]:
+                origin.problems.append(f"{manifest['id']} was made from other bits of {link['id']}")
+    return origin
+
+
+def _of_file(figure: Path) -> Lineage:
     # By where they really are, since either may be reached through a symbolic link.
     path = RESULTS / os.path.relpath(figure.parent.resolve() / figure.name, RESULTS.resolve())
     if ".." in path.parts or not receipt_path(path).exists():
@@ -58,16 +79,11 @@ def trace(figure: Path) -> Lineage:
             "with snakemake, or name its study's folder with --directory."
         )
     receipt = read_sealed(receipt_path(path))
-    origin = _of_snapshot(path, receipt) if "snapshot" in receipt else _of_store(path, receipt)
+    origin = _of_redrawn(path, receipt) if "snapshot" in receipt else _of_store(path, receipt)
     try:
         read_checked(path, receipt["checksum"])
     except DamageError as damage:
         origin.problems.insert(0, damage.problem)
-    for manifest in origin.manifests.values():
-        for link in links(manifest):
-            parent = origin.manifests.get(key_of(link["id"]))
-            if parent and parent["checksum"] != link["checksum"]:
-                origin.problems.append(f"{manifest['id']} was made from other bits of {link['id']}")
     return origin
 
 
@@ -95,6 +111,11 @@ def _of_store(path: Path, receipt: Mapping[str, Any]) -> Lineage:
                 origin.problems.append(f"{path} is a copy of other bits of {id}")
         except DamageError as damage:
             origin.problems.append(damage.problem)
+    for path_of_code, checksum in own_code.versions(origin.manifests.values()):
+        try:
+            origin.code[checksum] = store.code(checksum)
+        except DamageError as damage:
+            origin.problems.append(f"{damage.problem}, and held the text of {path_of_code}")
     on_page = [origin.page["command"].rpartition(" ")[2]] if origin.page else []
     for config in dict.fromkeys([receipt["config"], *on_page]):
         try:
@@ -105,10 +126,14 @@ def _of_store(path: Path, receipt: Mapping[str, Any]) -> Lineage:
     return origin
 
 
-def _of_snapshot(path: Path, receipt: Mapping[str, Any]) -> Lineage:
-    snapshot = snapshots.load(receipt["snapshot"])
+def _of_snapshot(path: Path, snapshot: snapshots.Snapshot) -> Lineage:
     manifests = dict(snapshot.manifests)
-    origin = Lineage(path, snapshot.command, manifests, snapshot=snapshot)
+    return Lineage(path, snapshot.command, manifests, snapshot=snapshot, code=snapshot.code)
+
+
+def _of_redrawn(path: Path, receipt: Mapping[str, Any]) -> Lineage:
+    snapshot = snapshots.load(receipt["snapshot"])
+    origin = _of_snapshot(path, snapshot)
     if snapshot.seal != receipt["seal_of"]:
         origin.problems.append(f"{snapshot.folder} was replaced after {path} was drawn")
     elif path.parent.name != "tables":

@@ -56,3 +56,5 @@ class Product:
     """By suffix: ``.safetensors`` a dict of arrays, ``.parquet`` an Arrow table, others bytes."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """A few JSON values for the manifest, such as `updates` and `score`. No timings."""
+    timings: Mapping[str, float] = field(default_factory=dict)
+    """Measured seconds, for the manifest's provenance. They are in no checksum."""

@@ -2,16 +2,16 @@
 
 import gc
 import json
-import logging
 import os
 import resource
 import sys
 import time
+import traceback
 from datetime import UTC, datetime
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, TextIO
 
 from msgspec import to_builtins
 
@@ -19,9 +19,10 @@ from gvflab.errors import UserError
 from gvflab.layout import stage_module
 from gvflab.specs.stages import identity_of, spec_of
 from gvflab.stages.supervision import supervised
-from gvflab.store import lock, provenance
+from gvflab.store import job_log, lock, provenance
 from gvflab.store.artifacts import Artifact, Store
 from gvflab.store.freshness import fault
+from gvflab.store.job_log import log
 from gvflab.store.pinning import pin
 from gvflab.store.read_tracker import ReadTracker
 
@@ -30,8 +31,6 @@ ALARMS = {
     "diverged": "diverged; its pre-training step size may be too large",
     "constant": "has constant features; its pre-training step size may be too large",
 }
-
-log = logging.getLogger("gvflab")
 
 
 def make(
@@ -56,16 +55,18 @@ def make(
     started = time.process_time()
     with seeded_globals(rng), cleanups:
         product = stage.build(spec_of(order), inputs)
+    own_code = None
     if tracker:
         linked = {**linked, "reads": tracker.finish()}
+        own_code = tracker.own_code()
     cost = {
         "seconds": round(time.process_time() - started, 3),
         "start_up_seconds": round(earlier_seconds + started, 3),
         "peak_memory_mb": _peak_memory_mb(),
         "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
-    made = provenance.of_job(software) | cost
-    return store.save(linked, product.files, product.facts, made)
+    made = provenance.of_job(software) | cost | dict(product.timings)
+    return store.save(linked, product.files, product.facts, made, own_code)
 
 
 def _spare_pandas() -> None:
@@ -101,36 +102,46 @@ def _admit_own_code(order: dict[str, Any], store: Store) -> ReadTracker:
     return ReadTracker(order, store.root)
 
 
-def _make_if_needed(job: dict[str, Any], earlier_seconds: float) -> None:
+def _make_if_needed(job: dict[str, Any], earlier_seconds: float, terminal: TextIO) -> None:
     store = Store(Path(job["store"]))
     id = job["order"]["id"]
+
+    def fail(cause: str, error: BaseException | None) -> NoReturn:
+        job_log.failed(cause, error)
+        print(f"Cannot make {id}: {cause}", file=terminal)
+        sys.exit(1)
+
     try:
         if reason := fault(store, id):
             log.info("started, because it %s", reason)
             facts = make(store, job["order"], job["software"], earlier_seconds).facts
             for fact in filter(facts.get, ALARMS):
-                print(f"Warning: {id} {ALARMS[fact]}.", file=sys.stderr)
+                print(f"Warning: {id} {ALARMS[fact]}.", file=terminal)
             for note in facts.get("notes", ()):
                 log.warning("%s", note)
-                print(f"Note on {note}", file=sys.stderr)
+                print(f"Note on {note}", file=terminal)
         log.info("%s is sound", id)
     except (UserError, OSError) as error:
-        log.error("%s", error, exc_info=error.__cause__)
-        sys.exit(f"Cannot make {id}: {error}")
+        fail(str(error), error.__cause__ if isinstance(error, UserError) else error)
     except SystemExit as request:
-        message = f"Its code called sys.exit({request.code!r}) before the job was done."
-        log.exception("%s", message)
-        sys.exit(f"Cannot make {id}: {message}")
+        fail(f"Its code called sys.exit({request.code!r}) before the job was done.", request)
     except Exception as error:
-        log.exception("%s: %s", type(error).__name__, error)
-        raise
+        fail(f"{type(error).__name__}: {error}{_place_of(error, job['order'])}", error)
+
+
+def _place_of(error: Exception, order: dict[str, Any]) -> str:
+    """The last line of the user's code that the error passed through, if there is one."""
+    paths = {str(Path(path).absolute()): path for path in order["user_files"].values()}
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename in paths:
+            return f" ({paths[frame.filename]}, line {frame.lineno})"
+    return ""
 
 
 def main(job_file: str, log_file: str) -> None:
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ.update(POLARS_MAX_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
-    logging.basicConfig(filename=log_file, format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
+    job_log.start(Path(log_file))
     job = json.loads(Path(job_file).read_bytes())
     earlier_seconds = time.process_time()
     # A job outlives a Snakemake that is killed. The next build's job waits, and keeps its result.
@@ -138,7 +149,8 @@ def main(job_file: str, log_file: str) -> None:
     if lock_file.exists() and lock.is_held(lock_file):
         log.info("waiting for an earlier build's job, which is still making this artifact")
     with lock.hold(lock_file), supervised(job["order"]["id"]):
-        _make_if_needed(job, earlier_seconds)
+        terminal = job_log.capture_output(Path(log_file))
+        _make_if_needed(job, earlier_seconds, terminal)
     if not job["order"]["runs_own_code"]:
         sys.stdout.flush()
         os._exit(0)  # All is saved, and tearing the libraries down would take another 0.1 s.

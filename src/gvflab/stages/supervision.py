@@ -3,7 +3,6 @@
 A job that the system kills for its memory, that crashes, or whose code calls `os._exit` cannot.
 """
 
-import logging
 import mmap
 import os
 import signal
@@ -11,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-log = logging.getLogger("gvflab")
+from gvflab.store import job_log
 
 
 @contextmanager
@@ -33,7 +32,7 @@ def supervised(id: str) -> Iterator[None]:
         signal.signal(number, lambda number, _: os.kill(child, number))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if not block_ended[0]:
-        log.error("%s", _ending(code))
+        job_log.failed(_ending(code))
         print(f"Cannot make {id}: {_ending(code)}", file=sys.stderr, flush=True)
         os._exit(1)
     os._exit(0 if code == 0 else 1)

@@ -13,7 +13,7 @@ import msgspec
 from gvflab.errors import UserError
 from gvflab.old_formats import FORMAT, upgraded_manifest
 from gvflab.specs.base import JobSpec
-from gvflab.store import files, reads
+from gvflab.store import files, own_code, reads
 from gvflab.store.manifest import Manifest, links
 
 MANIFEST = "manifest.json"
@@ -110,6 +110,11 @@ class Artifact:
         for name in self.manifest["files"]:
             self.data(name)
 
+    def check_code(self) -> None:
+        """Check the store's copy of the user's code that made it."""
+        for checksum in own_code.checksums(self.manifest).values():
+            self.store.code(checksum)
+
     def changed_reads(self) -> list[str]:
         """What the user's code read while making it, and is different now."""
         states = self.manifest.get("reads", {})
@@ -129,6 +134,7 @@ class Store:
         self.root = root
         self._opened: dict[str, Artifact] = {}
         self.state = cache(reads.state)
+        self.code = cache(self._read_code)
 
     def __contains__(self, id: str) -> bool:
         return (self.root / id / MANIFEST).exists()
@@ -152,6 +158,18 @@ class Store:
             self._opened[id] = Artifact(self, upgraded_manifest(manifest))
         return self._opened[id]
 
+    def _read_code(self, checksum: str) -> bytes:
+        return read_checked(self.root / own_code.file_of(checksum), checksum)
+
+    def _keep_code(self, text: bytes) -> str:
+        """Make sure that the store holds this text, and give its checksum."""
+        checksum = files.checksum(text)
+        try:
+            self._read_code(checksum)
+        except DamageError:
+            files.write(self.root / own_code.file_of(checksum), text)
+        return checksum
+
     def inputs(self, order: Manifest) -> dict[str, list[Artifact]]:
         """The artifacts that a recipe's order or a manifest names as its inputs, by role."""
         return {role: [self.open(x["id"]) for x in some] for role, some in order["inputs"].items()}
@@ -170,8 +188,13 @@ class Store:
         contents: Mapping[str, Any],
         facts: Mapping[str, Any],
         provenance: Mapping[str, Any],
+        code: Mapping[str, bytes] | None = None,
     ) -> Artifact:
-        """Write an artifact. `order` must come from `linked`."""
+        """Write an artifact. `order` must come from `linked`.
+
+        `code` has the text of the user's modules, by path. It is not in the artifact's checksum,
+        so that an edited comment does not count as other bits.
+        """
         folder = self.root / order["id"]
         checksums = {}
         for name, content in contents.items():
@@ -181,6 +204,8 @@ class Store:
         # Covering the inputs' checksums carries a change of bits down to every descendant.
         checksum = files.digest([checksums, facts, order["inputs"]])
         made = {"files": checksums, "facts": facts, "checksum": checksum, "provenance": provenance}
+        if code is not None:
+            made[own_code.FIELD] = {path: self._keep_code(text) for path, text in code.items()}
         files.write_json(folder / MANIFEST, sealed({**order, **made}))
         self._opened.pop(order["id"], None)
         return self.open(order["id"])

@@ -33,6 +33,7 @@ def fault(store: Store, id: str, waiting: bool = False) -> str | None:
     try:
         artifact = store.open(id)
         artifact.check_files()
+        artifact.check_code()
     except DamageError as damage:
         return f"is damaged: {damage.problem}"
     if changed := artifact.changed_reads():

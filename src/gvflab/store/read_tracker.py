@@ -1,7 +1,8 @@
 """Finds what the user's code reads during a job.
 
 Python's audit hook sees every import, and every file that Python opens. Files that the code only
-names count too. What the job writes is its output, and does not count.
+names count too. What the job writes is its output, and does not count. The hook also sees
+the bytes that each module is compiled from, so those of the user's own modules can be kept.
 """
 
 import glob
@@ -15,6 +16,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from importlib.util import source_from_cache
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from platformdirs import user_cache_dir
@@ -30,12 +32,15 @@ NATIVE = (".arrow", ".feather", ".h5", ".onnx", ".parquet", ".safetensors")
 WRITES = {"os.mkdir": 0, "os.remove": 0, "os.rename": 1}
 """Audit events, and which of each one's arguments it changes."""
 LISTINGS = ("os.listdir", "os.scandir")
-EVENTS = {"open", "import", *LISTINGS, *WRITES}
+EVENTS = {"open", "import", "compile", *LISTINGS, *WRITES}
+IMPORTERS = ("<frozen importlib.", "<frozen runpy>")
+"""How the file names of the code that imports or runs a module start."""
+INSTALLED = {"site-packages", "dist-packages"}
 
 
 class ReadTracker:
     def __init__(self, order: Manifest, store: Path) -> None:
-        self._own = {Path(file).absolute() for file in order["user_files"].values()}  # In the key.
+        self._own = {_absolute(file) for file in order["user_files"].values()}  # In the key.
         self._sites = [Path(each) for each in (*site.getsitepackages(), site.getusersitepackages())]
         cache = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("gvflab")
         ignored = (sysconfig.get_path("stdlib"), code.PACKAGE, cache, store, JOBS)
@@ -45,6 +50,8 @@ class ReadTracker:
         self._written: set[Path] = set()
         self._updatable: set[Path] = set()
         """The files that were opened both to read and to write, as `np.memmap` does."""
+        self._modules: dict[Path, bytes] = {}
+        """The text of each of the user's modules that has been imported."""
         self._thread = threading.local()
         for pattern in order["data_files"]:
             self._note(pattern)
@@ -73,6 +80,11 @@ class ReadTracker:
                         self._note(glob.escape(str(path)))
         return dict(sorted(self._states.items()))
 
+    def own_code(self) -> dict[str, bytes]:
+        """The text of the user's modules that the job imported and did not write, by path."""
+        kept = sorted(self._modules.keys() - self._written)
+        return {os.path.relpath(path): self._modules[path] for path in kept}
+
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._listening or event not in EVENTS:
             return
@@ -81,9 +93,29 @@ class ReadTracker:
             return
         self._thread.busy = True
         try:
-            self._heard(event, arguments)
+            if event in ("open", "compile") and _is_importer(sys._getframe().f_back):
+                self._heard_importer(event, arguments)
+            if event != "compile":
+                self._heard(event, arguments)
         finally:
             self._thread.busy = False
+
+    def _heard_importer(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "compile":
+            text, name = arguments
+            if isinstance(text, bytes) and self._is_own_module(path := _absolute(name)):
+                self._modules.setdefault(path, text)
+        elif isinstance(arguments[0], str):
+            path = _absolute(arguments[0])
+            if (source := _source_of(path)) != path and self._is_own_module(source):
+                # Python then compiles the source. The cached file goes by timestamps, so it may
+                # hold other code.
+                raise FileNotFoundError(path)
+
+    def _is_own_module(self, path: Path) -> bool:
+        if path in self._own:
+            return True
+        return self._counts(path) and INSTALLED.isdisjoint(path.parts)
 
     def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
         named = arguments[1 if event == "import" else WRITES.get(event, 0)]
@@ -91,10 +123,7 @@ class ReadTracker:
             named = "."
         if not isinstance(named, str | bytes | os.PathLike):
             return
-        path = Path(os.path.abspath(os.fsdecode(named)))  # noqa: PTH100  # It also folds "..".
-        if path.parent.name == "__pycache__" and path.suffix == ".pyc":
-            with suppress(ValueError):
-                path = Path(source_from_cache(str(path)))
+        path = _source_of(_absolute(named))
         writes = event in WRITES
         if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
             if arguments[2] & (os.O_WRONLY | os.O_TRUNC) or not path.is_file():
@@ -129,6 +158,22 @@ class ReadTracker:
         if path in self._own or any(map(path.is_relative_to, self._ignored + self._sites)):
             return False
         return not _is_systems(path)
+
+
+def _absolute(name: str | bytes | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(os.fsdecode(name)))  # noqa: PTH100  # It also folds "..".
+
+
+def _source_of(path: Path) -> Path:
+    """The module whose bytecode a file caches, or else the file itself."""
+    if path.parent.name == "__pycache__" and path.suffix == ".pyc":
+        with suppress(ValueError):
+            return Path(source_from_cache(str(path)))
+    return path
+
+
+def _is_importer(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_filename.startswith(IMPORTERS)
 
 
 def _is_systems(path: Path) -> bool:

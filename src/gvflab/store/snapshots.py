@@ -1,10 +1,10 @@
-"""Snapshots: tables, config and lineage in a small folder that stands alone."""
+"""Snapshots: tables, config, lineage and the user's code, in a small folder that stands alone."""
 
 import json
 import lzma
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -16,7 +16,7 @@ from gvflab.errors import UserError
 from gvflab.json_values import packed
 from gvflab.layout import SNAPSHOTS
 from gvflab.old_formats import upgraded_manifest
-from gvflab.store import configs, files
+from gvflab.store import configs, files, own_code
 from gvflab.store.artifacts import DamageError, read_checked, read_sealed, sealed
 from gvflab.store.manifest import Manifest
 
@@ -36,6 +36,8 @@ class Snapshot:
     tables: dict[str, bytes]
     config: dict[str, Any]
     manifests: dict[str, Manifest]
+    code: dict[str, bytes]
+    """The text of the user's modules, by checksum."""
 
     @property
     def command(self) -> str:
@@ -53,9 +55,15 @@ def folder_for(name: str, replace: bool) -> Path:
 
 
 def save(
-    folder: Path, tables: Mapping[str, bytes], config: Manifest, manifests: Mapping[str, Manifest]
+    folder: Path,
+    tables: Mapping[str, bytes],
+    config: Manifest,
+    manifests: Mapping[str, Manifest],
+    code: Iterable[bytes] = (),
 ) -> None:
+    """`code` has the text of the user's modules."""
     contents = {f"tables/{name}.parquet": data for name, data in tables.items()}
+    contents |= {own_code.file_of(files.checksum(text)): text for text in code}
     contents[CONFIG] = configs.as_yaml(config)
     contents[LINEAGE] = lzma.compress(json.dumps(manifests).encode())
     contents[".gitattributes"] = b"* -text\n"  # Converted line ends would fail the checksums.
@@ -77,6 +85,8 @@ def _settle(folder: Path) -> None:
             files.write(folder / path, (folder / NEXT / path).read_bytes())
         for table in set(folder.glob("tables/*.parquet")) - {folder / path for path in paths}:
             table.unlink()
+        for text in set(own_code.files_in(folder)).difference(paths):
+            (folder / text).unlink()
         (folder / NEXT / INDEX).unlink()
     if (folder / NEXT).exists():
         shutil.rmtree(folder / NEXT)
@@ -88,6 +98,10 @@ def load(name: str | Path) -> Snapshot:
     if not folder.is_dir():
         known = ", ".join(path.name for path in every()) or "none"
         raise UserError(f"There is no snapshot {name}. Those in {SNAPSHOTS}/ are: {known}.")
+    return read(folder)
+
+
+def read(folder: Path) -> Snapshot:
     root = folder / NEXT if (folder / NEXT / INDEX).exists() else folder
     try:
         index = read_sealed(root / INDEX)
@@ -102,11 +116,18 @@ def load(name: str | Path) -> Snapshot:
         {Path(path).stem: data for path, data in contents.items() if path.startswith("tables/")},
         packed(yaml.safe_load(contents[CONFIG])),
         {key: upgraded_manifest(manifest) for key, manifest in manifests.items()},
+        {
+            sha: contents[path]
+            for path, sha in index["files"].items()
+            if path == own_code.file_of(sha)
+        },
     )
 
 
+def is_snapshot(folder: Path) -> bool:
+    """Whether it holds a snapshot, whole or damaged. A folder of notes does not."""
+    return any((folder / mark).exists() for mark in (INDEX, LINEAGE, f"{NEXT}/{INDEX}"))
+
+
 def every() -> list[Path]:
-    """The folder of every snapshot, whole or damaged. A folder of notes is not one."""
-    marks = (INDEX, LINEAGE, f"{NEXT}/{INDEX}")
-    folders = sorted(SNAPSHOTS.glob("[!.]*/"))
-    return [folder for folder in folders if any((folder / mark).exists() for mark in marks)]
+    return sorted(filter(is_snapshot, SNAPSHOTS.glob("[!.]*/")))
