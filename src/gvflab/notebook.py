@@ -1,6 +1,7 @@
 """The pipeline's results, from Python.
 
 Each function follows the latest build in `directory`, or else the build of a `configfile`.
+`load_curves` and `load_scores` can read a `snapshot` instead, by its name or its folder.
 """
 
 import warnings
@@ -13,11 +14,13 @@ import polars as pl
 from gvflab.analysis.aggregate import budgets, by_condition
 from gvflab.arrays import Array
 from gvflab.catalogue import CURVES
+from gvflab.config.names import name_of
 from gvflab.config.values import normalise_name
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
 from gvflab.results import models
 from gvflab.results.record import Record
+from gvflab.results.sources import CurveSource, open_source, read_curves
 from gvflab.results.torch_models import FrozenEncoder, TrainedAgent
 
 
@@ -28,47 +31,60 @@ def load_curves(
     *,
     directory: Path | str = ".",
     configfile: Path | str | None = None,
+    snapshot: Path | str | None = None,
+    partial: bool = False,
 ) -> pl.DataFrame:
     """The rows of `curves.parquet` for each finished curve that matches the names given.
 
     A named condition's name goes in place of the policy. If a listed policy has that name too,
-    giving a cumulant that it was run with selects the listed one.
+    giving a cumulant that it was run with selects the listed one. With `partial`, a curve that has
+    not finished gives the blocks that have, and a warning says how many.
     """
-    with _record(directory, configfile) as record:
-        matching = {each for each in record.curves if _matches(each, environment, policy, cumulant)}
+    with _source(directory, configfile, snapshot) as source:
+        matching = {each for each in source.curves if _matches(each, environment, policy, cumulant)}
         listed = {each for each in matching if not each.named}
         if policy and cumulant and listed:
             matching = listed
-        results = record.results(["curves"], lambda curve: curve in matching)
+        results = read_curves(source, ["curves"], matching, partial)
     if not results.tables:
         asked = _name([environment, policy, cumulant])
-        raise UserError(f"No finished curve matches {asked or 'the config'}.")
+        problem = f"No finished curve matches {asked or 'the config'}."
+        if matching and not partial:
+            problem += " Give partial=True for the blocks that have finished."
+        raise UserError(problem)
     return results.table("curves")
 
 
 def load_scores(
-    *, normalised: bool = True, directory: Path | str = ".", configfile: Path | str | None = None
+    *,
+    normalised: bool = True,
+    directory: Path | str = ".",
+    configfile: Path | str | None = None,
+    snapshot: Path | str | None = None,
 ) -> dict[str, Array]:
     """Each condition's block scores as (blocks, environments), which is how rliable takes them.
 
     The columns are in the order of the config's `environments`. It warns if the budgets differ.
     """
-    with _record(directory, configfile) as record:
-        results = record.results(CURVES)
-        planned = dict.fromkeys(curve.environment for curve in record.curves)
+    with _source(directory, configfile, snapshot) as source:
+        results = source.results(CURVES)
+        planned = dict.fromkeys(curve.environment for curve in source.curves)
         if missing := [each for each in planned if each not in results.environments]:
             raise UserError(
                 f"No condition has finished in every environment: there are no finished curves of "
                 f"{', '.join(missing)}. Build them, or give a `configfile` that leaves them out."
             )
+        listed = map(name_of, source.config["environments"])
+        if absent := [each for each in listed if each not in planned]:
+            source.notes.append(f"There is no column for {', '.join(absent)}: it has no runs here.")
         begun = {curve.condition for curve in results.curves}
-        gaps = [c.name for c in record.curves if c.condition in begun and c not in results.curves]
+        gaps = [c.name for c in source.curves if c.condition in begun and c not in results.curves]
         if gaps:
-            record.notes.append(f"These have not finished, so have no scores: {', '.join(gaps)}.")
+            source.notes.append(f"These have not finished, so have no scores: {', '.join(gaps)}.")
         budget_of = budgets(results)
         if len(set(budget_of.values())) > 1:
             each = ", ".join(f"{name} ({budget})" for name, budget in budget_of.items())
-            record.notes.append(f"Scores on different budgets are not comparable: {each}.")
+            source.notes.append(f"Scores on different budgets are not comparable: {each}.")
     if not (scores := by_condition(results, normalised)):
         raise UserError("No condition has finished in every environment.")
     return scores
@@ -114,12 +130,31 @@ def load_agent(
 
 @contextmanager
 def _record(directory: Path | str, configfile: Path | str | None) -> Iterator[Record]:
-    files = [Path(configfile).absolute()] if configfile else []
+    files = _absolute(configfile)
     with chdir(directory):
         record = Record.read(files)
         yield record
-    for note in dict.fromkeys(record.notes):
-        warnings.warn(note, stacklevel=4)
+    _warn(record.notes)
+
+
+@contextmanager
+def _source(
+    directory: Path | str, configfile: Path | str | None, snapshot: Path | str | None
+) -> Iterator[CurveSource]:
+    files = _absolute(configfile)
+    with chdir(directory):
+        source = open_source(snapshot, files)
+        yield source
+    _warn(source.notes)
+
+
+def _absolute(configfile: Path | str | None) -> list[Path]:
+    return [Path(configfile).absolute()] if configfile else []
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        warnings.warn(note, stacklevel=5)  # At the user's call of the loader.
 
 
 def _find(

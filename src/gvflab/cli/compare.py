@@ -1,4 +1,4 @@
-"""`gvflab compare`: two conditions of the latest build, wherever both have finished."""
+"""`gvflab compare`: two conditions of a build or a snapshot, wherever both have finished."""
 
 from rich.table import Table
 from rich.text import Text
@@ -9,13 +9,18 @@ from gvflab.analysis.statistics import tidy
 from gvflab.catalogue import CURVES
 from gvflab.curve_words import pairs
 from gvflab.errors import UserError
-from gvflab.results.record import Record
+from gvflab.results.sources import CurveSource, read_curves
 
 
-def compare(record: Record, first: str, second: str) -> Table:
-    paired = pairs(first, second, record.curves)
+def compare(source: CurveSource, first: str, second: str, partial: bool = False) -> Table:
+    paired = pairs(first, second, source.curves)
+    if not paired:
+        raise UserError(
+            f"No curve of {first} has one of {second} that agrees with it in all else. Name more "
+            "parts of each, as in random/observation."
+        )
     wanted = {curve for pair in paired for curve in pair}
-    results = record.results(CURVES, lambda curve: curve in wanted)
+    results = read_curves(source, CURVES, wanted, partial)
     table = Table(
         "environment",
         "first",
@@ -36,7 +41,12 @@ def compare(record: Record, first: str, second: str) -> Table:
             names = [a.environment, a.condition, b.condition, x.metric]
             table.add_row(*map(Text, names + _numbers(x, y, results.confidence)))
     if not table.row_count:
-        raise UserError(f"Nowhere have both {first} and {second} finished. Run snakemake first.")
+        if partial:
+            raise UserError(f"Nowhere has a block of both {first} and {second} finished yet.")
+        raise UserError(
+            f"Nowhere have both {first} and {second} finished. Run snakemake first, or add "
+            "--partial to use the blocks that have."
+        )
     return table
 
 

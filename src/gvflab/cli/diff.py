@@ -1,7 +1,7 @@
 """`gvflab diff`: what changed between two sets of results, and how each score moved."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import mean_difference
 from gvflab.arrays import Array
 from gvflab.results.changes import changed_settings
+from gvflab.results.stored_config import comparable
 
 
 class Scores(NamedTuple):
@@ -20,13 +21,7 @@ class Scores(NamedTuple):
 
 
 def lines(a: Results, b: Results) -> Iterator[str]:
-    settings = [
-        f"{name}: {change}"
-        for name, change in changed_settings(a.config, b.config).items()
-        if not name.startswith("tasks.")
-        or all(name.split(".")[1] in x.config["tasks"] for x in (a, b))
-    ]
-    yield from _listed("Settings", settings)
+    yield from _listed("Settings", _settings(a.config, b.config))
     code_a, made_a = _software(a)
     code_b, made_b = _software(b)
     yield from _listed(
@@ -50,6 +45,15 @@ def lines(a: Results, b: Results) -> Iterator[str]:
     for side, only in ("A", before.keys() - after.keys()), ("B", after.keys() - before.keys()):
         if only:
             yield f"Only in {side}: {', '.join(sorted(only))}"
+
+
+def _settings(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
+    """The settings that differ. Those of a task count only if both configs have that task."""
+    before, after = comparable(a), comparable(b)
+    shared = [name for name in before["tasks"] if name in after["tasks"]]
+    for config in before, after:
+        config["tasks"] = {name: config["tasks"][name] for name in shared}
+    return [f"{name}: {change}" for name, change in changed_settings(before, after).items()]
 
 
 def _change(x: Scores, y: Scores, confidence: float) -> str:

@@ -239,13 +239,27 @@ def gc(
 
 
 @app.command()
-def compare(first: str, second: str, directory: Folder = None) -> None:
+def compare(
+    first: str,
+    second: str,
+    snapshot: Annotated[
+        str | None, typer.Option(help="Read this snapshot, by its name or its folder.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Use the blocks that have finished so far.")
+    ] = False,
+    configfile: Files = None,
+    config: Overrides = None,
+    directory: Folder = None,
+) -> None:
     """Compare two conditions, policies, cumulants or swept values; join several parts with /."""
     from gvflab.cli import compare
+    from gvflab.results.sources import open_source
 
     _enter(directory)
-    with _record() as record:
-        console.print(compare.compare(record, first, second), soft_wrap=False)
+    source = open_source(snapshot, configfile or (), config or ())
+    console.print(compare.compare(source, first, second, partial), soft_wrap=False)
+    _print(f"Note: {note}" for note in source.notes)
 
 
 @app.command()

@@ -17,6 +17,7 @@ from gvflab.errors import UserError
 from gvflab.results.changes import changed_settings, listed
 from gvflab.results.record import Record
 from gvflab.results.snapshot_tables import results_of
+from gvflab.results.stored_config import comparable
 from gvflab.store import files, own_code, snapshots
 from gvflab.store.artifacts import DamageError
 from gvflab.store.manifest import Manifest
@@ -99,7 +100,7 @@ def _joined_config(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, 
     after = {**new, "tasks": old["tasks"] | new["tasks"]}
     changes = [
         f"{name}: {change}"
-        for name, change in changed_settings(before, after).items()
+        for name, change in changed_settings(comparable(before), comparable(after)).items()
         if name.partition(".")[0] not in FREE_TO_DIFFER
     ]
     if changes:

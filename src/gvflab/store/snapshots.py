@@ -94,8 +94,8 @@ def _settle(folder: Path) -> None:
 
 def load(name: str | Path) -> Snapshot:
     """Read a snapshot, given its name or the path of its folder."""
-    folder = SNAPSHOTS / name if (SNAPSHOTS / name).is_dir() else Path(name)
-    if not folder.is_dir():
+    folder = SNAPSHOTS / name if is_snapshot(SNAPSHOTS / name) else Path(name)
+    if not is_snapshot(folder):
         known = ", ".join(path.name for path in every()) or "none"
         raise UserError(f"There is no snapshot {name}. Those in {SNAPSHOTS}/ are: {known}.")
     return read(folder)
