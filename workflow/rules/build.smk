@@ -3,12 +3,13 @@
 import gc
 import sys
 
+from gvflab.cli.build_display import BuildDisplay
 from gvflab.layout import order_file, stamps
 from gvflab.plan.snakemake_internals import attach, without_traceback
 
 gc.set_threshold(200_000)  # Else a quarter of the planning goes on looking for garbage in the DAG.
 
-build = attach(workflow)
+build = attach(workflow, BuildDisplay)
 
 # -P keeps a user's file from standing in for a library of the same name.
 PYTHON = [sys.executable, "-P", "-m"]

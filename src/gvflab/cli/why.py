@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gvflab.layout import STORE
 from gvflab.plan import costs
 from gvflab.results.changes import changed_settings
-from gvflab.results.estimates import Estimates, duration
+from gvflab.results.estimates import Estimates, Job, duration
 from gvflab.store.artifacts import Store
 from gvflab.store.code import own_path
 from gvflab.store.freshness import NEW, StalenessCheck
@@ -38,7 +38,7 @@ class Why:
         measured = 0
         for stage, recipes in stages.items():
             estimates = [
-                self.estimates.seconds(r.order(), costs.longest_seconds(r)) for r in recipes
+                self.estimates.of(Job.of(r.order(), costs.longest_seconds(r))) for r in recipes
             ]
             seconds = sum(estimate for estimate, _ in estimates)
             total += seconds

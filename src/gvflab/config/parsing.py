@@ -24,7 +24,7 @@ def _check_namesakes(given: Mapping[str, Any], config: Config) -> None:
         if not isinstance(given.get(section), Mapping):
             continue
         for key in filter(is_file, map(str, given[section])):
-            used = _files(config.model_dump(exclude={"options", "labels", "figure"}))
+            used = _files(config.model_dump(exclude={"options", "labels", "figure", "report"}))
             namesakes = {os.path.relpath(path) for path in used if name_of(path) == name_of(key)}
             if len(namesakes) > 1:
                 raise refusal(

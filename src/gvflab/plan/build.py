@@ -99,7 +99,11 @@ class Build(StartedBuild):
 
     def must_make(self, output: str) -> bool:
         """Whether a stamp's artifact or a fixed name was out of date when the build began."""
-        return self._fault(output, self.survey) is not None
+        return self.reason_to_make(output) is not None
+
+    def reason_to_make(self, output: str) -> str | None:
+        """What was wrong with it then, or None if nothing was."""
+        return self._fault(output, self.survey)
 
     def job(self, artifact: str) -> Mapping[str, Any]:
         if artifact not in self._jobs:

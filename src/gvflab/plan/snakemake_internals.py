@@ -4,13 +4,18 @@
 `test_snakemake.py`, `test_targets.py`, `test_own_rules.py` and `test_any_history.py`.
 """
 
+import logging
 import os
+import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from snakemake.jobs import Reason
 from snakemake.logging import logger
 from snakemake.settings.types import RerunTrigger
 
@@ -28,6 +33,38 @@ OLD_TRIGGERS = "rerun-triggers: [mtime]  # Keys already cover code and settings.
 OLD_METADATA = "drop-metadata: true"
 """Two lines of the profiles that `gvflab init` once copied into a study's folder."""
 
+ROUTINE_MESSAGES = (
+    "Building DAG of jobs",
+    "Using shell",
+    "Group jobs: inactive",
+    "Select jobs to execute",
+    "Job rate limit reached",
+    r"Job \S+ has been submitted",
+    "Touching output file results/jobs/",
+    r"RuleException:.* gvflab\.stages\.job ",
+    "Shutting down",
+    "Exiting because a job execution failed",
+    r"WorkflowError:\s+At least one job did not complete",
+    "Elapsed time",
+)
+"""How the lines begin that Snakemake logs for any build or any failure, with no event to go by."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Where a build shows what it is doing."""
+
+    handler: "logging.StreamHandler[Any]"
+    """Snakemake's own, which is attached to its `logger`."""
+    is_local: bool
+    """Whether the jobs run on this machine, and so write to this screen themselves."""
+    only_collects: Callable[[str], bool]
+    """Whether the rule of this name runs nothing, as `all` does."""
+
+
+Display = Callable[[Screen], AbstractContextManager[object]]
+"""Takes the screen over for as long as the build runs."""
+
 
 def without_traceback(function: Callable[P, T]) -> Callable[P, T]:
     """Exit with a user error's message, which Snakemake would wrap in a traceback."""
@@ -43,7 +80,7 @@ def without_traceback(function: Callable[P, T]) -> Callable[P, T]:
 
 
 @without_traceback
-def attach(workflow: Any) -> StartedBuild:
+def attach(workflow: Any, display: Display) -> StartedBuild:
     """Plan the build of a Snakefile's `workflow`, and let it choose and check its jobs."""
     if not workflow.is_main_process:
         _attach_to_node(workflow)
@@ -53,8 +90,12 @@ def attach(workflow: Any) -> StartedBuild:
     given = workflow.config_settings
     bases = [Path(path) for path in workflow.configfiles[len(given.configfiles) :]]
     build = Build(read_config(given.configfiles, as_typed(given.config, sys.argv), bases), bases)
-    _MainProcess(workflow, build)
+    _MainProcess(workflow, build, display)
     return build
+
+
+def is_routine(message: str) -> bool:
+    return any(re.match(start, message, re.DOTALL) for start in ROUTINE_MESSAGES)
 
 
 def has_other_producer(workflow: Any, path: str) -> bool:
@@ -69,9 +110,10 @@ class _MainProcess:
     do, and a user's own would replace them. So this wraps two of the workflow's methods.
     """
 
-    def __init__(self, workflow: Any, build: Build) -> None:
+    def __init__(self, workflow: Any, build: Build, display: Display) -> None:
         self.workflow = workflow
         self.build = build
+        self.display = display
         self.started = False
         self._build_dag = workflow._build_dag
         self._execute = workflow.execute
@@ -87,7 +129,7 @@ class _MainProcess:
             self.build.lock()
         _undo_old_profile(workflow)
         forced_files = set(dag.forcefiles)
-        _choose_jobs(dag, self._is_due, self._order_jobs)
+        _choose_jobs(dag, self._reason_to_run, self._order_jobs)
         self._build_dag()
         dag.cleanup()  # It drops the jobs beyond --until.
         # Left set, these would hold back a job that needs another of the same rule.
@@ -98,14 +140,17 @@ class _MainProcess:
             self._start()
 
     @without_traceback
-    def execute(self, *arguments: Any, **keywords: Any) -> None:
-        self._execute(*arguments, **keywords)  # It raises if a job fails.
-        if self.started and not self.workflow.remote_execution_settings.immediate_submit:
-            self.build.finish(_outputs(self.workflow.dag.jobs))
+    def execute(self, executor_plugin: Any, **settings: Any) -> None:
+        screen = _screen(self.workflow, executor_plugin.common_settings)
+        with self.display(screen) if screen else nullcontext():
+            self._execute(executor_plugin, **settings)  # It raises if a job fails.
+            if self.started and not self.workflow.remote_execution_settings.immediate_submit:
+                self.build.finish(_outputs(self.workflow.dag.jobs))
 
-    def _is_due(self, job: Any) -> bool:
-        # A touched stamp or table would look current, though nothing was made.
-        return not self.workflow.touch and self.build.must_make(str(job.output[0]))
+    def _reason_to_run(self, job: Any) -> str | None:
+        if self.workflow.touch:
+            return None  # A touched stamp or table would look current, though nothing was made.
+        return self.build.reason_to_make(str(job.output[0]))
 
     def _start(self) -> None:
         workflow = self.workflow
@@ -144,6 +189,25 @@ class _MainProcess:
             )
 
 
+def _screen(workflow: Any, executor: Any) -> Screen | None:
+    """The screen, unless no job will be seen to run or the user asks for Snakemake's own output.
+
+    A logger plug-in would have to be named in the profile, which a study's folder has its own copy
+    of. It would also replace the output of dry runs.
+    """
+    asked = workflow.output_settings
+    if asked.printshellcmds or asked.verbose or asked.quiet or asked.show_failed_logs:
+        return None
+    if executor.dryrun_exec or executor.touch_exec:
+        return None
+    if workflow.remote_execution_settings.immediate_submit:
+        return None
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":  # A logger plug-in may have taken its place.
+            return Screen(handler, executor.local_exec, lambda name: workflow.get_rule(name).norun)
+    return None
+
+
 def _attach_to_node(workflow: Any) -> None:
     """Prepare the Snakemake that runs some of a build's jobs, as on a cluster's node."""
     build_dag = workflow._build_dag
@@ -152,14 +216,31 @@ def _attach_to_node(workflow: Any) -> None:
         dag = workflow.dag
         # Snakemake does not pass --keep-going on to a group, whose other jobs should finish.
         workflow.execution_settings.keep_going = True
-        _choose_jobs(dag, lambda job: job in dag.targetjobs, lambda: None)
+        _choose_jobs(dag, lambda job: "was submitted" if job in dag.targetjobs else None)
         build_dag()
 
     workflow._build_dag = build_node_dag
 
 
-def _choose_jobs(dag: Any, is_due: Callable[[Any], bool], then: Callable[[], None]) -> None:
-    """Of gvflab's jobs, run exactly those that are due. Snakemake judges the user's as usual.
+class _StoreReason(Reason):  # type: ignore[misc]
+    """To Snakemake a job that is due is forced. This gives the store's reason in its place."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__()
+        self.forced = True
+        self.fault = fault
+
+    def get_names(self) -> Iterator[str]:
+        yield "the result is missing or outdated; see `gvflab why`"
+
+    def __str__(self) -> str:
+        return f"It {self.fault}"
+
+
+def _choose_jobs(
+    dag: Any, reason_to_run: Callable[[Any], str | None], then: Callable[[], None] = lambda: None
+) -> None:
+    """Of gvflab's jobs, run exactly those that have a reason. Snakemake judges the user's as usual.
 
     It has no public way to say that a job must not run. `ancient()` is not one: a job with ancient
     inputs still runs for -R, a changed rule or a killed job's marker. Snakemake then skips every
@@ -171,15 +252,19 @@ def _choose_jobs(dag: Any, is_due: Callable[[Any], bool], then: Callable[[], Non
     finished = dag.finished
 
     async def choose(create_inventory: bool = False) -> None:
+        due = {}
         settled = set()
         for job in filter(_is_gvflabs, dag.jobs):
-            if is_due(job):
+            if reason := reason_to_run(job):
                 dag.forcefiles.update(job.output)
+                due[job] = reason
             else:
                 settled.add(job)
         dag.finished = lambda job: job in settled or finished(job)
         await update_needrun(create_inventory)
         dag.finished = finished
+        for job in due.keys() & dag.needrun_jobs():
+            dag._reason[job] = _StoreReason(due[job])
         then()
 
     async def incomplete_files_of_users() -> list[Any]:

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from gvflab.plan import costs
 from gvflab.specs.auxiliary import ExperimentSpec
@@ -14,20 +13,44 @@ TYPICAL_SHARE_OF_LIMIT = 0.15
 START_UP_SECONDS = 0.6
 
 
-class Estimates:
-    def __init__(self, finished: Iterable[Manifest]) -> None:
-        self._rates: dict[tuple[Any, ...], list[float]] = defaultdict(list)
-        for manifest in finished:
-            rate = manifest["provenance"]["seconds"] / costs.workload(spec_of(manifest)).size
-            for kind in _kinds(manifest):
-                self._rates[kind].append(rate)
+class Job(NamedTuple):
+    """What an estimate needs to know of a job."""
 
-    def seconds(self, order: Manifest, longest: float) -> tuple[float, bool]:
-        """The estimate, and whether a similar job has run. If not, it is a share of `longest`."""
-        for kind in _kinds(order):
-            if rates := self._rates.get(kind):
-                return START_UP_SECONDS + fmean(rates) * costs.workload(spec_of(order)).size, True
-        return START_UP_SECONDS + TYPICAL_SHARE_OF_LIMIT * longest, False
+    kinds: list[tuple[Any, ...]]
+    size: int
+    longest_seconds: float
+
+    @classmethod
+    def of(cls, order: Manifest, longest_seconds: float = 0.0) -> "Job":
+        return cls(_kinds(order), costs.workload(spec_of(order)).size, longest_seconds)
+
+
+class Estimate(NamedTuple):
+    seconds: float
+    measured: bool
+    """Whether a similar job has run."""
+
+
+class Estimates:
+    def __init__(self, finished: Iterable[Manifest] = ()) -> None:
+        self._seconds: dict[tuple[Any, ...], float] = defaultdict(float)
+        self._sizes: dict[tuple[Any, ...], int] = defaultdict(int)
+        for manifest in finished:
+            self.include(manifest)
+
+    def include(self, finished: Manifest) -> None:
+        job = Job.of(finished)
+        for kind in job.kinds:
+            self._seconds[kind] += finished["provenance"]["seconds"]
+            self._sizes[kind] += job.size
+
+    def of(self, job: Job) -> Estimate:
+        for kind in job.kinds:
+            if kind in self._sizes:
+                seconds = self._seconds[kind] * job.size / self._sizes[kind]
+                return Estimate(START_UP_SECONDS + seconds, measured=True)
+        guess = TYPICAL_SHARE_OF_LIMIT * job.longest_seconds
+        return Estimate(START_UP_SECONDS + guess, measured=False)
 
 
 def _kinds(order: Manifest) -> list[tuple[Any, ...]]:
