@@ -6,6 +6,7 @@ import sys
 from gvflab.cli.build_display import BuildDisplay
 from gvflab.layout import order_file, stamps
 from gvflab.plan.snakemake_internals import attach, without_traceback
+from gvflab.plan.snakemake_shortcuts import inspected_once
 
 gc.set_threshold(200_000)  # Else a quarter of the planning goes on looking for garbage in the DAG.
 
@@ -16,15 +17,18 @@ PYTHON = [sys.executable, "-P", "-m"]
 JOB = "{PYTHON:q} gvflab.stages.job {params.order:q} {log:q}"
 MESSAGE = "{rule} {wildcards.artifact} (log: {log})"
 ORDER = str(order_file("{artifact}"))
-RESOURCES = {
-    "mem_mb": lambda wildcards: build.resources(wildcards.artifact).get("mem_mb"),
-    "runtime": lambda wildcards: build.resources(wildcards.artifact).get("runtime"),
-}
+
+
+def resource(name):
+    return inspected_once(lambda wildcards: build.resources(wildcards.artifact).get(name))
 
 
 def needs(role):
     """The stamps of the artifacts that a job reads in this role."""
-    return lambda wildcards: stamps(build.job(wildcards.artifact)["needs"].get(role, ()))
+    return inspected_once(lambda wildcards: stamps(build.needs(wildcards.artifact).get(role, ())))
+
+
+RESOURCES = {name: resource(name) for name in ("mem_mb", "runtime")}
 
 
 wildcard_constraints:

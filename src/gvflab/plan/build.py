@@ -40,18 +40,21 @@ def _modules_on_torch(recipe: Recipe) -> list[str]:
     return [path for module, path in recipe.user_files.items() if module.startswith(kinds)]
 
 
+def _ordered(artifact: str, part: str) -> dict[str, Any]:
+    """A part of a job's order. A job that is not one to run has none."""
+    path = order_file(artifact)
+    return dict(json.loads(path.read_bytes())[part]) if path.exists() else {}
+
+
 class StartedBuild:
     """What a cluster node knows: the orders that the build wrote when it started."""
 
-    def job(self, artifact: str) -> Mapping[str, Any]:
-        """The ids that an artifact's job `needs`, by role, and its `resources`."""
-        path = order_file(artifact)
-        if not path.exists():  # The job is not one to run.
-            return {"needs": {}, "resources": {}}
-        return dict(json.loads(path.read_bytes()))
+    def needs(self, artifact: str) -> Mapping[str, Sequence[str]]:
+        """The ids of the artifacts that a job waits for, by role."""
+        return _ordered(artifact, "needs")
 
     def resources(self, artifact: str) -> Mapping[str, int]:
-        return dict(self.job(artifact)["resources"])
+        return _ordered(artifact, "resources")
 
     def makes(self, path: str) -> bool:
         """Whether the config has a table or figure of this name. A node makes none."""
@@ -70,7 +73,7 @@ class Build(StartedBuild):
         self._bases = bases
         self._targets: set[str] = set()
         """The fixed names and the stamps that Snakemake has asked for."""
-        self._jobs: dict[str, dict[str, Any]] = {}
+        self._needs: dict[str, dict[str, list[str]]] = {}
         self._ordered: set[str] = set()
         self._overview: dict[str, Any] = {}
         # Put missing stamps back before Snakemake looks, since it lists each folder only once.
@@ -105,8 +108,8 @@ class Build(StartedBuild):
         """What was wrong with it then, or None if nothing was."""
         return self._fault(output, self.survey)
 
-    def job(self, artifact: str) -> Mapping[str, Any]:
-        if artifact not in self._jobs:
+    def needs(self, artifact: str) -> Mapping[str, Sequence[str]]:
+        if artifact not in self._needs:
             recipe = self._recipe(artifact)
             needs = {role: self.want(some) for role, some in recipe.inputs.items()}
             if recipe.stage in costs.PLAYING_STAGES:
@@ -115,8 +118,8 @@ class Build(StartedBuild):
                     # Snakemake looks no further below a job that runs, and passes the rerun down.
                     # That would stop at this sound job, and miss those below it.
                     needs["trial"] = [id for id in needs["trial"] if id not in self.survey.pending]
-            self._jobs[artifact] = {"needs": needs, "resources": costs.resources(recipe)}
-        return self._jobs[artifact]
+            self._needs[artifact] = needs
+        return self._needs[artifact]
 
     def resources(self, artifact: str) -> Mapping[str, int]:
         """Snakemake asks again when the job is ready, by when its environment has been tried."""
@@ -153,14 +156,15 @@ class Build(StartedBuild):
         self._warn(recipes)
         inputs = {self.plan.output(path).id for path in filter(self.makes, outputs)}
         for recipe in recipes:
-            job = self.job(recipe.id.partition("/")[2])
-            inputs |= {id for some in job["needs"].values() for id in some}
+            needs = self.needs(recipe.id.partition("/")[2])
+            inputs |= {id for some in needs.values() for id in some}
             order = {
                 "store": str(STORE),
                 "order": recipe.order(),
                 "software": software,
                 "longest_seconds": costs.longest_seconds(recipe, self._trial_of(recipe)),
-                **job,
+                "needs": needs,
+                "resources": costs.resources(recipe),
             }
             files.write(order_file(recipe.id), json.dumps(order).encode())
             for suffix in "done", "log":

@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -24,6 +24,7 @@ from gvflab.errors import UserError
 from gvflab.layout import id_of_stamp
 from gvflab.plan.build import Build, StartedBuild
 from gvflab.plan.load_config import as_typed, read_config
+from gvflab.plan.snakemake_shortcuts import QuickDryRun, remember_producers
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -130,6 +131,7 @@ class _MainProcess:
         _undo_old_profile(workflow)
         forced_files = set(dag.forcefiles)
         _choose_jobs(dag, self._reason_to_run, self._order_jobs)
+        remember_producers(dag)
         self._build_dag()
         dag.cleanup()  # It drops the jobs beyond --until.
         # Left set, these would hold back a job that needs another of the same rule.
@@ -141,6 +143,11 @@ class _MainProcess:
 
     @without_traceback
     def execute(self, executor_plugin: Any, **settings: Any) -> None:
+        asked = self.workflow.output_settings
+        if executor_plugin.name == "dryrun" and not (
+            asked.printshellcmds or asked.log_handler_settings
+        ):
+            executor_plugin = replace(executor_plugin, executor=QuickDryRun)
         screen = _screen(self.workflow, executor_plugin.common_settings)
         with self.display(screen) if screen else nullcontext():
             self._execute(executor_plugin, **settings)  # It raises if a job fails.
