@@ -33,7 +33,7 @@ def audit(origin: Lineage, curve: str | None) -> dict[str, Any]:
     problems = list(origin.problems)
     stale = changed_files(origin.manifests.values())
     makers = (each for each in origin.manifests.values() if each["stage"] in RECOMPUTED)
-    same_code = not (stale and changed_files(makers))
+    same_code = not (stale and changed_files(makers))  # That of the tables and the charts.
     recomputed = 0
     warnings = []
     if not problems:
@@ -140,10 +140,13 @@ def _leaves(value: Any) -> Iterator[Any]:
 def _lines_and_points(charts: Iterable[Mapping[str, Any]]) -> set[str]:
     """The plotted values alone, which other code must still give, however it lays them out."""
     rows = (row for datasets in charts for some in datasets.values() for row in some)
-    values = (list(_leaves(row.get(name))) for row in rows for name in ("value", "score"))
-    return {" ".join(f"{x:.4g}" for x in some if isinstance(x, int | float)) for some in values} - {
-        ""
-    }
+    found = set()
+    for row in rows:
+        for name in "value", "score":
+            numbers = [x for x in _leaves(row.get(name)) if isinstance(x, int | float)]
+            if numbers:
+                found.add(" ".join(f"{x:.4g}" for x in numbers))
+    return found
 
 
 def _agree(a: Any, b: Any) -> bool:

@@ -203,9 +203,14 @@ def diff(
 
     _enter(directory)
     if b:
-        return _print(lines(results_of(load(a)), results_of(load(b))))
-    with _record(configfile, config) as record:
-        _print(lines(results_of(load(a)), record.results(DRAWN_FROM)))
+        if configfile or config:
+            raise UserError(
+                f"The snapshot {b} has its own config. Give B or a config, and not both."
+            )
+        _print(lines(results_of(load(a)), results_of(load(b))))
+    else:
+        with _record(configfile, config) as record:
+            _print(lines(results_of(load(a)), record.results(DRAWN_FROM)))
 
 
 @app.command()

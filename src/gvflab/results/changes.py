@@ -23,11 +23,10 @@ def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> dic
 def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(value, Mapping):
         return {prefix.rstrip("."): value}
-    return {
-        k: v
-        for name, item in value.items()
-        for k, v in _flattened(item, f"{prefix}{name}.").items()
-    }
+    flat = {}
+    for name, item in value.items():
+        flat |= _flattened(item, f"{prefix}{name}.")
+    return flat
 
 
 def changed_files(manifests: Iterable[Manifest]) -> list[str]:
@@ -40,16 +39,21 @@ def changed_files(manifests: Iterable[Manifest]) -> list[str]:
         for module, fingerprint in each["code"].items()
     }
     code = Code()
-    changed = {(False, source) for source, was in read if reads.state(source) != was}
-    for own, module, fingerprint in ran:
-        path = Path(own) if own else own_path(module)
+    users = {source for source, was in read if reads.state(source) != was}
+    gvflabs = set()
+    for users_file, module, fingerprint in ran:
+        path = Path(users_file) if users_file else own_path(module)
         try:
             same = code.fingerprint(path) == fingerprint
         except UserError:  # It is gone, or is no longer Python.
             same = False
-        if not same:
-            changed.add((not own, own or str(path.relative_to(PACKAGE.parent))))
-    return [name for _, name in sorted(changed)]
+        if same:
+            continue
+        if users_file:
+            users.add(users_file)
+        else:
+            gvflabs.add(str(path.relative_to(PACKAGE.parent)))
+    return [*sorted(users), *sorted(gvflabs)]
 
 
 def listed(files: list[str]) -> str:
