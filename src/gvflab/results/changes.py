@@ -23,7 +23,7 @@ def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> dic
 def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(value, Mapping):
         return {prefix.rstrip("."): value}
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, item in value.items():
         flat |= _flattened(item, f"{prefix}{name}.")
     return flat
