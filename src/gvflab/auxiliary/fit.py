@@ -5,7 +5,9 @@ knowing each GVF's mean. A head's bias could mend a constant error without any c
 features, so the fit is also given with each GVF's mean error removed.
 """
 
-from itertools import count, product
+from collections.abc import Iterator
+from itertools import count, islice, product
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +16,14 @@ from gvflab.arrays import Array, Observation
 from gvflab.auxiliary import plug_ins
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
 from gvflab.auxiliary.visits import Visits
-from gvflab.environments.environment import Act, play
+from gvflab.environments.environment import Act, Transition, play
 from gvflab.environments.exact import action_values, backward_values
 from gvflab.environments.tabulated import Table, Tabulated
+
+SCORED_STATES = 20
+"""Only the first states of a greedy rollout are scored. The rest complete their returns."""
+BOOTSTRAP_WEIGHT = 0.05
+"""The most that a learned value weighs in such a return, unless the step limit cuts it short."""
 
 
 class Fit(NamedTuple):
@@ -25,6 +32,14 @@ class Fit(NamedTuple):
     r_squared: float | None
     without_offsets: float | None
     """The R² once each GVF's mean error has been subtracted from its predictions."""
+
+
+class Rollout(NamedTuple):
+    path: list[Transition]
+    act: Act
+    gvfs: Array
+    """For each GVF, whether `act` is its target policy."""
+    scored_states: int
 
 
 def gvf_fit(trained: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> Fit:
@@ -72,48 +87,97 @@ def exact_values(
 
 
 def against_returns(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Fit:
-    """The fit to the returns of about `steps` fresh steps of the GVFs' target policy.
+    """The fit to the returns from about `steps` fresh states, under the GVFs' target policy.
 
-    If each GVF has a policy of its own, they take an episode each in turn.
     Returns are noisy, so even exact values fall short of 1.
     """
-    assert trained.gvfs
-    assert trained.signals
-    policy = trained.policy
-    values = trained.learner.values
-    discounts = trained.gvfs.discount_of_each
-    heads = trained.gvfs.actions
+    rollouts = _greedy_rollouts if trained.policy.backup else _episodes
     learned, returns, weights = [], [], []
-    for episode in count():
-        policy.start(episode)
-        gvf = episode % len(discounts)
-        act = _target_policy(trained, gvf)
-        path = list(play(policy.environment, act, step_limit, policy.rng))
-        *_, last, terminal = path[-1]
-        signals = [
-            (s_next if trained.backward else s, a, trained.signals(s, a, r, s_next))
-            for s, a, r, s_next, _ in path
-        ]
-        G = 0 if terminal or trained.backward else values(last)[act(last) % heads].copy()
-        # A greedy GVF is held only to the episodes of its own policy.
-        counts = (
-            np.arange(len(discounts)) == gvf if policy.backup else np.full(len(discounts), True)
-        )
-        for s, a, c in signals if trained.backward else reversed(signals):
-            G = np.resize(c, len(discounts)) + discounts * G
-            learned.append(values(s)[a % heads].copy())
+    for rollout in rollouts(trained, step_limit, steps):
+        for value, G in islice(_values_and_returns(trained, rollout), rollout.scored_states):
+            learned.append(value)
             returns.append(G)
-            weights.append(counts)
-        if len(returns) >= steps:
-            break
+            weights.append(rollout.gvfs)
     return fit_of(np.array(learned), np.array(returns), np.array(weights))
 
 
-def _target_policy(trained: AuxiliaryLearner, gvf: int) -> Act:
-    def greedy(observation: Observation) -> int:
+def _episodes(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Iterator[Rollout]:
+    """Whole episodes of the one policy that all the GVFs are about."""
+    assert trained.gvfs
+    policy = trained.policy
+    act = plug_ins.actions(policy)
+    every_gvf = np.full(len(trained.gvfs.discount_of_each), True)
+    for episode in count():
+        policy.start(episode)
+        path = list(play(policy.environment, act, step_limit, policy.rng))
+        yield Rollout(path, act, every_gvf, len(path))
+        steps -= len(path)
+        if steps <= 0:
+            return
+
+
+def _greedy_rollouts(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Iterator[Rollout]:
+    """Short rollouts of each GVF's own greedy policy, until each has an equal share of `steps`.
+
+    A rollout starts where the one before it stopped, so that they reach all parts of an episode.
+    """
+    assert trained.gvfs
+    policy = trained.policy
+    discounts = trained.gvfs.discount_of_each
+    scored = np.zeros(len(discounts), int)
+    gvf = 0
+
+    def act(observation: Observation) -> int:
         return int(trained.learner.values(observation)[:, gvf].argmax())
 
-    return greedy if trained.policy.backup else plug_ins.actions(trained.policy)
+    episode: Iterator[Transition] = iter(())
+    while scored.min() < steps / len(discounts):
+        gvf = int(scored.argmin())
+        path = list(islice(episode, SCORED_STATES + _horizon(discounts[gvf], step_limit)))
+        if not path:
+            episode = play(policy.environment, act, step_limit, policy.rng)
+            continue
+        yield Rollout(path, act, np.arange(len(discounts)) == gvf, SCORED_STATES)
+        scored[gvf] += min(len(path), SCORED_STATES)
+
+
+def _horizon(discount: float, step_limit: int) -> int:
+    """The steps after which the rest of a return weighs too little to be worth playing out."""
+    if discount == 0:
+        return 0
+    if discount == 1:
+        return step_limit
+    return ceil(log(BOOTSTRAP_WEIGHT, discount))
+
+
+def _values_and_returns(trained: AuxiliaryLearner, rollout: Rollout) -> list[tuple[Array, Array]]:
+    """For each step in order. A return that is cut short bootstraps from the learned values."""
+    assert trained.gvfs
+    assert trained.signals
+    discounts = trained.gvfs.discount_of_each
+    heads = trained.gvfs.actions
+
+    def value(s: Observation, a: int) -> Array:
+        return trained.learner.values(s)[a % heads].copy()
+
+    steps = [
+        (s, a, np.resize(trained.signals(s, a, reward, s_next), len(discounts)), s_next)
+        for s, a, reward, s_next, _ in rollout.path
+    ]
+    pairs = []
+    G = np.zeros_like(discounts)
+    if trained.backward:
+        for _, a, c, s_next in steps:
+            G = c + discounts * G
+            pairs.append((value(s_next, a), G))
+        return pairs
+    *_, last, terminal = rollout.path[-1]
+    if not terminal:
+        G = value(last, rollout.act(last))
+    for s, a, c, _ in reversed(steps):
+        G = c + discounts * G
+        pairs.append((value(s, a), G))
+    return pairs[::-1]
 
 
 def fit_of(learned: Array, true: Array, weights: Array) -> Fit:
