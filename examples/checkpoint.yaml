@@ -7,4 +7,3 @@ conditions:
   loaded_frozen: {policy: untrained, encoder: examples/checkpoint.py}
   loaded_end_to_end: {policy: scratch, encoder: examples/checkpoint.py}
 seeds: 6
-seeds_per_encoder: 1

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -38,6 +39,13 @@ class Study:
         init(folder)
         shutil.copytree(ROOT / "examples", folder / "examples")
         (folder / "config.yaml").write_text(json.dumps(merged(SMOKE, settings)))
+        return cls(folder)
+
+    @classmethod
+    def of_release(cls, format, folder):
+        """A study's folder as the release with this format left it."""
+        with tarfile.open(ROOT / f"tests/pipeline/data/format_{format}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
         return cls(folder)
 
     def copy(self, folder):
@@ -130,9 +138,15 @@ def one_curve(factory):
     return built_once(factory, "one_curve", [CURVES], seeds=1, **settings, **UNTUNED)
 
 
+def complete_log(output):
+    """What Snakemake logged, for a build with this output. One with nothing to do names no log."""
+    found = re.search(r"^Complete log\(s\): (.*)$", output, re.MULTILINE)
+    return Path(found[1]).read_text() if found else ""
+
+
 def rules_run(output):
-    """The rule of each job that a build's output says has finished, in order."""
-    return re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output)
+    """The rule of each job that a build with this output has finished, in order."""
+    return re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", complete_log(output))
 
 
 def wait_for(run, condition):

@@ -27,7 +27,7 @@ behaviour: null         # [paper] Or the policy that collects the data, off-poli
 gvf_direction: forward  # [paper] Or backward.
 
 seeds: 30              # [paper]
-seeds_per_encoder: 2   # 30 gives the paper's one encoder for all seeds, and no verdicts.
+seeds_per_encoder: 1   # 30 gives the paper's one encoder for all seeds, and no verdicts.
 stream: reference-3    # Any other text gives the reported runs fresh random numbers.
 confidence: 0.95       # The level of every interval.
 
@@ -77,7 +77,6 @@ tasks:
     discount: 1
     metric: steps
     solved_at: 150
-    judge: {step_size: 1.0e-3}
   empty:
     episodes: 200
     metric: steps
@@ -85,7 +84,6 @@ tasks:
     pretrain_step_limit: 100
     probe_step_limit: 100
     pretrain_step_size_scale: 8  # Smaller steps do not fit the greedy GVFs here.
-    judge: {episodes: 200}
     convolutions: [[8, 8, 16]]
     dense: [64]
   door_key:
@@ -93,7 +91,6 @@ tasks:
     metric: steps
     pretrain_episodes: 2000
     pretrain_step_size_scale: 2
-    judge: {episodes: 600}
 
 task_defaults:
   any:
@@ -115,8 +112,6 @@ task_defaults:
     pretrain_step_limit: 500
     pretrain_step_size: null
     pretrain_step_size_scale: 1
-    judge:  # The fixed agent that scores pre-training step sizes.
-      {episodes: 100, seeds: 4, seeds_per_encoder: 2, step_size: 2.5e-4, head: [100, 100], feature_norm: 3}
     gvf_discounts: [0, 0.5, 0.75, 0.8, 0.9, 0.99]
     gvf_head: []  # Hidden layers between the encoder and the GVFs.
     crop: 0  # Pixels off each side,
@@ -135,7 +130,6 @@ task_defaults:
     step_limit: 250
     pretrain_step_limit: 250
     probe_step_limit: 250
-    judge: {feature_norm: 1}
     gvf_discounts: [0.9]
     crop: walls  # The outer tiles of the whole grid; nothing of the agent's view.
     dense: [32]

@@ -49,6 +49,10 @@ def upgraded_manifest(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     data_files = settings.pop("files", {})
     worlds = settings, settings.get("source", {})
     by_id = any(world.get("environment", {}).get("module") == BY_ID for world in worlds)
+    if stage == "pretrain_tuning":
+        manifest["judge"] = _judge(settings)
+    if stage in ("encoder", "pretrain_tuning") and "source" in settings:
+        manifest["inputs"] = _with_grid_of_source(manifest["inputs"])
     if stage in _SPEC_OF:
         # By way of the spec itself, which fills in the defaults of newer settings.
         settings = json.decode(json.encode(convert(_SPEC_OF[stage](settings), SPECS[stage])))
@@ -84,6 +88,17 @@ def _with_todays_module_names(manifest: Mapping[str, Any]) -> Json:
         "code": {names.get(name, name): each for name, each in manifest["code"].items()},
         "user_files": {names.get(name, name): x for name, x in manifest["user_files"].items()},
     }
+
+
+def _judge(settings: Json) -> Json:
+    """The main-task agent whose scores chose the pre-training step size. No spec holds one now."""
+    return _search(settings) | {"agent": _agent(settings), "step_size": settings["step_size"]}
+
+
+def _with_grid_of_source(inputs: Json) -> Json:
+    """Pre-training's `grid` was the main task's, on which the encoder was centred."""
+    roles = {"source_grid": "grid", "grid": "main_task_grid"}
+    return {roles.get(role, role): links for role, links in inputs.items()}
 
 
 def _format_2_of(manifest: Json) -> Json:
@@ -194,7 +209,6 @@ def _encoder_setup(settings: Json) -> Json:
             "auxiliary": _auxiliary_task(settings, budget.pop("discounts", [])),
             "backend": settings.get("backend", network["backend"]),
             "learning": _learning(settings),
-            "source": _source(settings),
             **budget,
         }
     return {
@@ -237,18 +251,25 @@ def _teacher(settings: Json) -> Json:
     return _experiment(settings) | own | {"agent": _agent(settings)}
 
 
+def _pretraining_experiment(settings: Json) -> Json:
+    """Under `pretrain_on`, the identity still names the main task, as its random streams did."""
+    experiment = _experiment(settings)
+    return experiment | {"environment": _source(settings) or experiment["environment"]}
+
+
 def _pretrain_tuning(settings: Json) -> Json:
     own = {
+        "identity": settings["identity"] | {"stream": "pretrain_tuning"},
         "encoder": _encoder_setup(settings | settings["encoder"]),
-        "judge": _agent(settings),
-        "judge_step_size": settings["step_size"],
+        "step_sizes": settings["step_sizes"],
+        "encoders": len(settings["blocks"]),
     }
-    return _experiment(settings) | _search(settings) | own
+    return _pretraining_experiment(settings) | own
 
 
 def _encoder(settings: Json) -> Json:
     own = {"encoder": _encoder_setup(settings), "step_size": settings.get("step_size")}
-    return _experiment(settings) | own
+    return _pretraining_experiment(settings) | own
 
 
 def _tuning(settings: Json) -> Json:

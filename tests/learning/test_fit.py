@@ -100,6 +100,29 @@ def test_each_greedy_gvf_is_held_to_the_returns_of_its_own_policy(step_limit):
     assert shifted.r_squared < 0.8 < shifted.without_offsets
 
 
+def test_every_greedy_gvf_has_an_equal_share_even_if_one_episode_would_fill_the_sample():
+    endless = Table(
+        np.eye(2), np.array([[1, 0], [0, 1]]), np.zeros((2, 2)), np.zeros(2, bool), np.array([0])
+    )
+
+    def fit_of(wrong):
+        """Action 0 changes the state. Each of 40 undiscounted GVFs predicts the next one."""
+
+        def values(s):
+            predicted = np.full(40, 1.0 - s)
+            predicted[wrong] += 0.5
+            return np.array([predicted, predicted - 1])
+
+        trained = trained_of(Greedy, endless, values)
+        trained.gvfs = GvfSpec((0,), 40, 2)
+        trained.signals = lambda s, a, reward, s_next: np.full(40, s_next)
+        return fit.against_returns(trained, 10_000, 800)
+
+    # An error of one standard deviation costs each GVF's share, whichever it is.
+    for wrong in 0, 17, 39:
+        assert fit_of(wrong) == pytest.approx((1 - 1 / 40, 1))
+
+
 @pytest.mark.parametrize("backward", [False, True])
 def test_returns_of_a_random_policy_are_best_fitted_by_their_expectation(backward):
     table = corridor(1)

@@ -165,6 +165,7 @@ def test_an_encoder_sees_one_scaling_in_both_phases():
     """Rung 1 of 4 is -0.5, and under the bounds of pre-training it is -0.8."""
     base = merged(SMOKE, {"tasks": {"habits:OldSeed-v0": {"bounds": [0, 10]}}})
     (run,) = experiment("habits:Ladder-v0", base, pretrain_on="habits:OldSeed-v0").run
+    assert run.inputs["encoder"][0].spec.environment == run.spec.environment.scaled_like
     for job in run, *run.inputs["encoder"]:
         environment = World(job.spec.environment, [9]).environment
         environment.reset(stream())

@@ -6,12 +6,11 @@ It is that commit's `gvflab init`, then four figures and the contrasts of `small
 
 import json
 import shutil
-import tarfile
 
 import polars as pl
 import pytest
 import torch
-from studies import FIG2, ROOT, Study
+from studies import FIG2, Study
 
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
@@ -20,9 +19,7 @@ from gvflab.old_formats import upgraded_manifest, upgraded_table
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(ROOT / "tests/pipeline/data/format_1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Study(tmp_path)
+    return Study.of_release(1, tmp_path)
 
 
 @pytest.mark.parametrize(

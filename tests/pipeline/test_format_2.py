@@ -7,17 +7,16 @@ then `gvflab snapshot old`. `small.yaml` uses every stage of training and each k
 
 import json
 import re
-import tarfile
 from pathlib import Path
 
 import polars as pl
 import pytest
 import torch
 from polars.testing import assert_frame_equal
-from studies import ROOT, Study
+from studies import Study
 
 from gvflab.layout import STORE
-from gvflab.plan.load_config import read_config
+from gvflab.plan.load_config import read_built_config
 from gvflab.plan.outputs import Plan
 from gvflab.results.matching import Matcher
 from gvflab.store.artifacts import Store
@@ -29,9 +28,7 @@ FIG3 = "results/figures/fig3.html"
 
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(ROOT / "tests/pipeline/data/format_2.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Study(tmp_path)
+    return Study.of_release(2, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -50,10 +47,18 @@ def test_its_outputs_audit(old, path):
     assert not [file for file in found["stale"] if file.startswith("own/")]
 
 
+def is_planned_as_it_was(recipe):
+    """That release tuned by a judge, and named an encoder after its main task."""
+    if any(each.stage == "pretrain_tuning" for each in with_ancestors([recipe]).values()):
+        return False
+    encoders = recipe.inputs.get("encoder", ())
+    return all(each.spec.environment == recipe.spec.environment for each in encoders)
+
+
 @pytest.mark.parametrize("config", ["small.yaml", "outside.yaml"])
 def test_each_old_job_reads_as_the_spec_that_is_planned_today(old, config, monkeypatch):
     monkeypatch.chdir(old.folder)
-    plan = Plan(read_config([Path(config)]))
+    plan = Plan(read_built_config([Path(config)]))
     if config == "small.yaml":
         wanted = plan.needs("train")
         wanted += plan.needs("results/tables/representations.parquet")[0].parents
@@ -64,7 +69,9 @@ def test_each_old_job_reads_as_the_spec_that_is_planned_today(old, config, monke
         assert len(wanted) == 2
     store = Store(STORE)
     matcher = Matcher(store)
-    for recipe in with_ancestors(wanted).values():
+    unchanged = list(filter(is_planned_as_it_was, wanted))
+    assert unchanged
+    for recipe in with_ancestors(unchanged).values():
         assert store.open(matcher.closest(recipe)).spec(type(recipe.spec)) == recipe.spec
 
 
@@ -95,11 +102,19 @@ def test_its_snapshot_redraws_and_trains_again(old):
         "run",
     }
     # The bits are the same only on the type of CPU that made the archive.
-    assert all(re.search(": identical;|not comparable.*CPU type", x) for x in said.splitlines())
+    for line in said.splitlines():
+        # A judge chose that step size, and today's rule records other facts.
+        allowed = "code changed" if line.startswith("pretrain_tuning") else "CPU type"
+        assert re.search(f": identical;|not comparable.*{allowed}", line)
 
 
-def test_its_snakefile_and_config_still_build_and_nothing_is_lost(old):
+def test_its_snakefile_builds_once_the_judge_is_deleted_and_nothing_is_lost(old):
     before = old.manifests()
+    assert "It is set in config.yaml." in old.snakemake("-n", "all", ok=False)
+    assert "It is set in config.yaml." in old.gvflab("gc", "--delete", ok=False)
+    for name in "config.yaml", "small.yaml":
+        path = old.folder / name
+        path.write_text(re.sub(r" *judge:[^{]*\{.*\}\n", "", path.read_text()))
     assert "Nothing was deleted" in old.gvflab("gc")
     old.snakemake("-n", "all")
     smaller = [

@@ -1,6 +1,7 @@
 """Users' own policies, cumulants, encoders and environments, and the installed package."""
 
 import re
+import runpy
 import shlex
 import sys
 import zipfile
@@ -13,11 +14,11 @@ import yaml
 from studies import FIG2, ROOT, TRAINING, UNTUNED, Study
 
 import gvflab
+from gvflab.auxiliary.freezing import Probe, probe_features
 from gvflab.config.values import merged
 from gvflab.figures.embedded import payload
+from gvflab.streams import stream
 
-SLURM = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]
-SLURM += ["--slurm-init-seconds-before-status-checks", "2"]
 EXPECTED = {
     "policy": "mountain_car/bursts/observation",
     "cumulant": "mountain_car/greedy/squares",
@@ -116,30 +117,6 @@ def test_a_wheel_carries_the_workflow(tmp_path):
     assert "would be overwritten" in outside.gvflab("init", "my-study", ok=False)
 
 
-@pytest.mark.slurm
-def test_slurm_gives_the_same_bits_in_fewer_submissions(small, tmp_path):
-    study = Study.create(tmp_path / "on a cluster")
-    (study.folder / "config.yaml").write_text((small.folder / "config.yaml").read_text())
-    said = study.run("snakemake", FIG2, *SLURM)
-    assert study.bits() == small.bits()
-    assert 0 < said.count("has been submitted") < len(study.manifests()) / 3
-    study.gvflab("audit", FIG2)
-
-
-@pytest.mark.slurm
-def test_on_slurm_sound_jobs_finish_beside_a_failing_one_and_ask_for_what_they_need(tiny):
-    source = (ROOT / "examples/bursts.py").read_text()
-    for name in "a", "z":
-        (tiny.folder / f"{name}.py").write_text(source.replace("return self.action", "return 9"))
-    tiny.configure(environments=["MiniGrid-FourRooms-v0"], policies=["a.py", "random", "z.py"])
-    said = tiny.run("snakemake", "train", *SLURM, ok=False)
-    assert [each["name"].split(".")[1] for each in tiny.manifests("encoder").values()] == [
-        "random"
-    ] * 2
-    job = tiny.run("scontrol", "show", "job", re.findall(r"SLURM jobid (\d+)", said)[-1])
-    assert int(re.search(r"MinMemoryNode=(\d+)M", job)[1]) > 5500
-
-
 def section_of(heading):
     text = (ROOT / "docs/your-study.md").read_text().partition(f"### {heading}\n")[2]
     return re.split(r"\n#+ ", text)[0]
@@ -214,3 +191,24 @@ def test_a_range_that_goes_unused_is_named_whenever_training_starts(tiny):
     note = "Note on ledge:Ledge-v0: Nearly all of its declared range goes unused"
     assert note in tiny.snakemake("train", "--until", "trial")
     assert note in tiny.snakemake("train")
+
+
+def test_one_encoder_serves_many_goals_and_is_centred_on_each(tmp_path):
+    study = Study.create(tmp_path / "study", **UNTUNED)
+    command = shlex.split((ROOT / "examples/goals.yaml").read_text().splitlines()[0][2:])
+    shorter = "tasks={corridor: {pretrain_episodes: 2, probe_step_limit: 200, feature_norm: 2}}"
+    study.run(*command, "--config", "seeds=1", "baselines=[]", shorter)
+    assert len(study.manifests("encoder")) == 1
+    assert len(study.manifests("run")) == 4
+    corridor = runpy.run_path(ROOT / "examples/corridor.py")["Corridor"]
+    for length in 6, 15:
+        variant = f"tasks.corridor.arguments.length={length}"
+        encoder = study.load("encoder", "corridor", "random", variant=variant)
+        features, _ = probe_features(
+            corridor(length),
+            lambda seen, encoder=encoder: encoder(torch.tensor(seen[None]).float())[0].numpy(),
+            Probe(200, 200),
+            stream("probe", "corridor"),
+        )
+        assert abs(features.mean(axis=0)).max() < 1e-5
+        assert (features**2).sum(axis=1).mean() == pytest.approx(2**2, rel=1e-4)

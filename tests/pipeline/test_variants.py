@@ -136,7 +136,7 @@ def test_pretraining_elsewhere(tiny):
         each["name"].split(".")[0]: each["facts"]["steps"]
         for each in tiny.manifests("encoder").values()
     }
-    assert steps["empty"] > 3 * 8  # Door & Key's shortest episodes; Empty's take 5.
+    assert steps["door_key"] > 3 * 8  # Door & Key's shortest episodes; Empty's take 5.
     assert steps["corridor"] < 50 * 40
     assert tiny.load("curves", "corridor")["steps"].min() == 40
     chart = figure(tiny, "fig2")["charts"][0]

@@ -17,7 +17,7 @@ from gvflab.config.figure import Figure
 from gvflab.config.parsing import parse
 from gvflab.config.predecessor import CartPole, Chain
 from gvflab.config.study import Config
-from gvflab.config.tasks import EvaluationSettings, Judge, TaskSettings
+from gvflab.config.tasks import EvaluationSettings, TaskSettings
 from gvflab.config.values import Model, typed
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
@@ -60,7 +60,7 @@ def test_learned_at_follows_the_step_limit():
 
 
 def test_a_blank_section_keeps_its_defaults():
-    blank = "{plinko: , tasks: {Empty: , acrobot: {judge: }}, task_defaults: , sweep: }"
+    blank = "{plinko: , tasks: {Empty: , acrobot: {arguments: }}, task_defaults: , sweep: }"
     assert parse(yaml.safe_load(blank)) == parse({"tasks": None}) == parse({})
 
 
@@ -88,7 +88,7 @@ def test_files_and_overrides_merge_as_snakemake_merges_them(tmp_path):
 
 def test_every_setting_is_documented():
     text = (ROOT / "docs/configuration.md").read_text()
-    models = Config, TaskSettings, EvaluationSettings, Judge, Figure, Chain, CartPole
+    models = Config, TaskSettings, EvaluationSettings, Figure, Chain, CartPole
     names = [field.alias or name for model in models for name, field in model.model_fields.items()]
     assert not [name for name in names if f"`{name}`" not in text]
     rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", text, re.MULTILINE)
@@ -172,7 +172,7 @@ def test_a_resolved_config_reads_back_as_itself(tmp_path):
         ("batch_size: 64\nreplay_capacity: 10", "raise the capacity"),
         ("target_lag: 2", "target_lag = 2: should be greater than or equal to 3"),
         ("{target_lag: 30, target_period: 8}", "is for a soft target, but target_period = 8"),
-        ("tasks: {empty: {judge: {seed: 1}}}", "tasks.empty.judge.seed = 1.*did you mean seeds"),
+        ("tasks: {empty: {evaluation: {point: 1}}}", "evaluation.point = 1.*did you mean points"),
         ("labels: {gredy: x}", "did you mean greedy"),
         ("plinko: {lamda: 1}", "did you mean lambda"),
         ("sweep: {stickyness: [0.5]}", "did you mean stickiness"),

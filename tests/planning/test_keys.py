@@ -25,7 +25,7 @@ PHASE_1 = ("auxiliary.pretraining", "auxiliary.fit", "auxiliary.policies.main_ta
 KEPT_OUT = {
     "grid": ("auxiliary", "learners"),
     "teacher": (*PHASE_1, "auxiliary.tuning"),
-    "pretrain_tuning": ("auxiliary.teacher",),
+    "pretrain_tuning": ("auxiliary.control", "auxiliary.teacher", "auxiliary.tuning"),
     "encoder": ("auxiliary.control", "auxiliary.teacher", "auxiliary.tuning"),
     "tuning": (*PHASE_1, "auxiliary.teacher"),
     "run": (*PHASE_1, "auxiliary.teacher", "auxiliary.tuning"),
@@ -97,7 +97,8 @@ def test_a_change_to_phase_2_retrains_no_reported_encoder_that_needs_no_teacher(
 
 
 @pytest.mark.parametrize(
-    "change", [{"pretrain_step_sizes": [1e-3, 1e-2]}, {"tasks": {"empty": {"judge": {"seeds": 9}}}}]
+    "change",
+    [{"pretrain_step_sizes": [1e-3, 1e-2]}, {"tasks": {"empty": {"pretrain_episodes": 9}}}],
 )
 def test_pretraining_is_tuned_again_without_touching_a_baseline(change):
     found = changed(**change)
@@ -131,7 +132,7 @@ def test_a_stream_draws_everything_reported_afresh_and_keeps_all_tuning():
 def test_a_target_period_keeps_its_hard_copies_everywhere():
     specs = [recipe.spec for recipe in recipes(target_period=128)]
     agents = [spec.agent for spec in specs if spec.stage in ("teacher", "tuning", "run")]
-    agents += [spec.judge for spec in specs if spec.stage == "pretrain_tuning"]
+    agents += [spec.encoder.pretraining for spec in specs if spec.stage == "pretrain_tuning"]
     agents += filter(None, [spec.encoder.pretraining for spec in specs if spec.stage == "encoder"])
     assert {agent.learning.target_move for agent in agents} == {(128, 1)}
 

@@ -205,7 +205,7 @@ def test_null_turns_off_a_mapping_that_lies_beneath(text):
         f"{CARTPOLE}\ntasks: {{others: {{pretrain_on: {{environment: acrobot}}}}}}"
     )
     run = list(runs(merged(study, yaml.safe_load(text))).values())[-1]
-    assert run.inputs["encoder"][0].spec.encoder.pretraining.source is None
+    assert run.inputs["encoder"][0].spec.environment == run.spec.environment
 
 
 def test_a_study_that_is_too_large_is_refused_before_its_curves_are_made(monkeypatch):
@@ -256,7 +256,7 @@ def test_the_main_task_runs_in_its_own_file_after_pre_training_in_a_namesake():
     ).values()
     (encoder,) = run.inputs["encoder"]
     assert run.user_files[run.spec.environment.component.module] == "new/mine.py"
-    source = encoder.spec.encoder.pretraining.source
+    source = encoder.spec.environment
     assert encoder.user_files[source.component.module] == "old/mine.py"
 
 
@@ -337,13 +337,12 @@ OF_TASK = {
     "step_size_scale": (4, lambda run: choice(run).step_sizes[-1] / 1.6e-2),
     "tuning_episodes": (3, lambda run: choice(run).task.episodes),
     "solved_at": (7, lambda run: teacher(run).solved_at),
-    "pretrain_on": ("acrobot", lambda run: pretraining(run).source.name),
+    "pretrain_on": ("acrobot", lambda run: encoder(run).spec.environment.name),
     "pretrain_episodes": (7, lambda run: pretraining(run).episodes),
     "pretrain_steps": (77, lambda run: pretraining(run).steps),
     "pretrain_step_limit": (77, lambda run: pretraining(run).step_limit),
     "pretrain_step_size": (0.7, lambda run: encoder(run).spec.step_size),
     "pretrain_step_size_scale": (4, lambda run: choice(encoder(run)).step_sizes[-1] / 5e-4),
-    "judge": ({"episodes": 7}, lambda run: {"episodes": choice(encoder(run)).task.episodes}),
     "gvf_discounts": ((0.7,), lambda run: pretraining(run).auxiliary.discounts),
     "gvf_head": ((7,), lambda run: pretraining(run).auxiliary.gvf_head),
     "layer_norm": (True, lambda run: encoder(run).spec.encoder.network.layer_norm),

@@ -1,4 +1,5 @@
 # For tests: every stage runs, and nothing learns.
+report: {title: A test run in which nothing learns}
 seeds: 4
 seeds_per_encoder: 2
 tuning_seeds: 1
@@ -15,7 +16,6 @@ tasks:
     pretrain_episodes: 3
     pretrain_steps: null
     pretrain_step_limit: 40
-    judge: {episodes: 2, seeds: 1}
   acrobot: *tiny
   empty: *tiny
   door_key: *tiny

@@ -52,11 +52,10 @@ rule teacher:
 
 
 rule pretrain_tuning:
-    """Choose a condition's pre-training step size."""
+    """Choose a condition's pre-training step size, by the fit of its GVFs."""
     input:
         trial=needs("trial"),
         grid=needs("grid"),
-        source_grid=needs("source_grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
     output:
@@ -78,7 +77,6 @@ rule encoder:
     input:
         trial=needs("trial"),
         grid=needs("grid"),
-        source_grid=needs("source_grid"),
         teacher=needs("teacher"),
         budget=needs("budget"),
         choice=needs("choice"),

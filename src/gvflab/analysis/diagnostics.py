@@ -13,6 +13,7 @@ MEASURES = {
     "dynamics_awareness": "Dynamics awareness",
     "value_fit": "Fit of optimal values (R²)",
     "gvf_fit": "Fit of its GVFs (R²)",
+    "gvf_fit_without_offsets": "Fit of its GVFs without offsets (R²)",
     "aliased_states": "States that share their features",
 }
 DEFINITIONS = {
@@ -24,6 +25,7 @@ DEFINITIONS = {
     "dynamics_awareness": "near 1 if successive states are much closer than random ones",
     "value_fit": "how well a linear read-out gives the exact optimal values",
     "gvf_fit": "how well its own heads predict",
+    "gvf_fit_without_offsets": "the same, once each GVF's mean error is removed",
     "aliased_states": "how many have exactly the features of another",
 }
 

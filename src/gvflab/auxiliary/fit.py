@@ -20,10 +20,10 @@ from gvflab.environments.environment import Act, Transition, play
 from gvflab.environments.exact import action_values, backward_values
 from gvflab.environments.tabulated import Table, Tabulated
 
-SCORED_STATES = 20
-"""Only the first states of a greedy rollout are scored. The rest complete their returns."""
+FEWEST_STATES = 10
+"""Of each greedy GVF, so that its returns have a spread however many GVFs there are."""
 BOOTSTRAP_WEIGHT = 0.05
-"""The most that a learned value weighs in such a return, unless the step limit cuts it short."""
+"""The most that a learned value weighs in a greedy return that no step limit cuts short."""
 
 
 class Fit(NamedTuple):
@@ -40,6 +40,7 @@ class Rollout(NamedTuple):
     gvfs: Array
     """For each GVF, whether `act` is its target policy."""
     scored_states: int
+    """Only the first states are scored. The others complete their returns."""
 
 
 def gvf_fit(trained: AuxiliaryLearner, visits: Visits, step_limit: int, steps: int) -> Fit:
@@ -117,28 +118,28 @@ def _episodes(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Iterato
 
 
 def _greedy_rollouts(trained: AuxiliaryLearner, step_limit: int, steps: int) -> Iterator[Rollout]:
-    """Short rollouts of each GVF's own greedy policy, until each has an equal share of `steps`.
+    """Each GVF's own greedy policy in turn, for an equal share of `steps`.
 
-    A rollout starts where the one before it stopped, so that they reach all parts of an episode.
+    A rollout starts where the one before it stopped, so that even short ones reach all parts of
+    an episode.
     """
     assert trained.gvfs
     policy = trained.policy
     discounts = trained.gvfs.discount_of_each
-    scored = np.zeros(len(discounts), int)
-    gvf = 0
 
     def act(observation: Observation) -> int:
         return int(trained.learner.values(observation)[:, gvf].argmax())
 
     episode: Iterator[Transition] = iter(())
-    while scored.min() < steps / len(discounts):
-        gvf = int(scored.argmin())
-        path = list(islice(episode, SCORED_STATES + _horizon(discounts[gvf], step_limit)))
-        if not path:
-            episode = play(policy.environment, act, step_limit, policy.rng)
-            continue
-        yield Rollout(path, act, np.arange(len(discounts)) == gvf, SCORED_STATES)
-        scored[gvf] += min(len(path), SCORED_STATES)
+    for gvf, discount in enumerate(discounts):
+        left = max(ceil(steps / len(discounts)), FEWEST_STATES)
+        while left > 0:
+            path = list(islice(episode, left + _horizon(discount, step_limit)))
+            if path:
+                yield Rollout(path, act, np.arange(len(discounts)) == gvf, left)
+                left -= len(path)
+            else:
+                episode = play(policy.environment, act, step_limit, policy.rng)
 
 
 def _horizon(discount: float, step_limit: int) -> int:
@@ -158,7 +159,7 @@ def _values_and_returns(trained: AuxiliaryLearner, rollout: Rollout) -> list[tup
     heads = trained.gvfs.actions
 
     def value(s: Observation, a: int) -> Array:
-        return trained.learner.values(s)[a % heads].copy()
+        return np.array(trained.learner.values(s)[a % heads])
 
     steps = [
         (s, a, np.resize(trained.signals(s, a, reward, s_next), len(discounts)), s_next)

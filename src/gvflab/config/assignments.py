@@ -14,7 +14,7 @@ from gvflab.config.agent import AgentSettings
 from gvflab.config.conditions import PARTS
 from gvflab.config.names import BUILT_IN, name_of
 from gvflab.config.study import Config
-from gvflab.config.tasks import EvaluationSettings, Judge, TaskSettings
+from gvflab.config.tasks import EvaluationSettings, TaskSettings
 from gvflab.config.validation import refusal, validated
 from gvflab.config.values import merged, nearest, normalise_name
 from gvflab.json_values import unpacked
@@ -24,7 +24,7 @@ Place = tuple[Any, ...]
 OF_THE_WHOLE_STUDY = {
     *BUILT_IN,
     *PREDECESSOR_SECTIONS,
-    *("conditions", "sweep", "cross_sweep", "labels", "figure", "confidence", "files"),
+    *("conditions", "sweep", "cross_sweep", "labels", "figure", "report", "confidence", "files"),
     *("seeds", "seeds_per_encoder", "metric", "learned_at", "tasks", "task_defaults", "options"),
 }
 """The settings that no condition or sweep can change as a whole."""
@@ -163,7 +163,6 @@ class Assigner:
         groups.append(Setting("tasks.others", tuple(("tasks", t) for t in others), OTHER_TASKS))
         for group in groups:
             yield from _children(group, names)
-            yield from _children(group.child("judge"), Judge.model_fields)
             yield from _children(group.child("evaluation"), EvaluationSettings.model_fields)
             for _, task in group.places:
                 yield from _children(group.child("arguments"), self.config.tasks[task].arguments)

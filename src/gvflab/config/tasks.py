@@ -19,7 +19,6 @@ from gvflab.config.values import (
     Model,
     Positive,
     Real,
-    Seeds,
     Table,
     Text,
     Whole,
@@ -75,20 +74,6 @@ def _as_pairs(given: Any) -> Any:
     return [pairs] if pairs and not isinstance(pairs[0], list | tuple) else pairs
 
 
-class Judge(Model):
-    """The main-task agent that picks each condition's pre-training step size.
-
-    It has settings of its own, so that a change to the main task's agent retrains no encoder.
-    """
-
-    episodes: Count
-    seeds: Seeds
-    seeds_per_encoder: Seeds
-    step_size: Positive
-    head: Filled[Width]
-    feature_norm: Positive
-
-
 class PretrainSource(Model):
     """Where phase 1 happens: in another environment, under other arguments, or both."""
 
@@ -126,7 +111,6 @@ class TaskSettings(Model):
     pretrain_step_limit: Limit
     pretrain_step_size: Maybe[Positive]
     pretrain_step_size_scale: Positive
-    judge: Judge
     gvf_discounts: Distinct[Fraction]
     gvf_head: Items[Width]
     crop: Crop
@@ -230,12 +214,12 @@ def _task_name(key: str, known: Mapping[str, str]) -> str:
 
 
 def _layered(beneath: Any, own: Any) -> Any:
-    """A task, a `judge` or `arguments` that is left blank keeps what lies beneath it."""
+    """A task that is left blank, or its `arguments`, keeps what lies beneath it."""
     if not isinstance(own, Mapping):
         return beneath if own is None else own
     filled = {
         name: value
         for name, value in with_normalised_keys(own).items()
-        if not (value is None and name in ("judge", "arguments"))
+        if not (value is None and name == "arguments")
     }
     return merged(beneath, filled)

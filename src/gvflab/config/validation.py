@@ -9,11 +9,12 @@ from pydantic_core import ErrorDetails
 
 from gvflab.config.defaults import DEFAULTS, merge_defaults
 from gvflab.config.figure import Figure
+from gvflab.config.judge import without_judge
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko, PlinkoSweep
+from gvflab.config.report import Report
 from gvflab.config.study import Config
 from gvflab.config.tasks import (
     EvaluationSettings,
-    Judge,
     PretrainSource,
     TaskDefaults,
     TaskSettings,
@@ -25,6 +26,7 @@ SECTIONS: dict[Any, type[Model]] = {
     "tasks": TaskSettings,
     "task_defaults": TaskDefaults,
     "figure": Figure,
+    "report": Report,
     "plinko": Plinko,
     "chains": Chain,
     "cartpole": CartPole,
@@ -32,15 +34,16 @@ SECTIONS: dict[Any, type[Model]] = {
 }
 INNER_SECTIONS: dict[Any, type[Model]] = {
     "sweep": PlinkoSweep,
-    "judge": Judge,
     "pretrain_on": PretrainSource,
     "evaluation": EvaluationSettings,
 }
 
 
 def validated(given: Mapping[str, Any], context: str = "") -> Config:
+    # Stored configs of earlier releases have `judge`. `read_config` refuses it before any plan.
+    settings = without_judge(with_normalised_keys(given))
     try:
-        return Config.model_validate(merge_defaults(DEFAULTS, with_normalised_keys(given)))
+        return Config.model_validate(merge_defaults(DEFAULTS, settings))
     except ValidationError as error:
         raise refusal(*(context + _explain(problem) for problem in error.errors())) from None
 

@@ -66,5 +66,4 @@ def visits(results: Results) -> Section | None:
 def _pretrained_in(encoder: Manifest) -> str:
     spec = spec_of(encoder)
     assert isinstance(spec, EncoderSpec)
-    assert spec.encoder.pretraining
-    return (spec.encoder.pretraining.source or spec.environment).name
+    return spec.environment.name

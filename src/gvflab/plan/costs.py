@@ -56,7 +56,9 @@ def workload(spec: JobSpec) -> Workload:
     match spec:
         case auxiliary.RunSpec():
             return _of_task(spec.task, len(spec.seeds))
-        case auxiliary.TuningSpec() | auxiliary.PretrainTuningSpec():
+        case auxiliary.PretrainTuningSpec():
+            return _of_pretraining(spec.encoder, spec.encoders * len(spec.step_sizes))
+        case auxiliary.TuningSpec():
             seeds = sum(len(block.seeds) for block in spec.blocks)
             return _of_task(spec.task, seeds * len(spec.step_sizes))
         case auxiliary.TeacherSpec():
@@ -113,8 +115,7 @@ def _most_steps(recipe: Recipe, trial: Manifest | None) -> int:
     if isinstance(spec, auxiliary.EncoderSpec):
         probed = [spec.encoder]
     elif isinstance(spec, auxiliary.PretrainTuningSpec):
-        probed = [spec.encoder for _ in spec.step_sizes for _ in spec.blocks]
-        steps += _of_pretraining(spec.encoder, len(probed)).most_steps(trial)
+        probed = [spec.encoder for _ in range(workload(spec).runs)]
     elif isinstance(spec, auxiliary.DiagnosticsSpec):
         inputs = (each.spec for each in recipe.parents)
         probed = [each.encoder for each in inputs if isinstance(each, auxiliary.EncoderSpec)]

@@ -6,8 +6,9 @@ They are read again here, because Snakemake drops a repeated key and the types o
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from gvflab.config import judge
 from gvflab.config.parsing import parse
 from gvflab.config.study import Config
 from gvflab.config.syntax import read_file, read_text
@@ -42,6 +43,13 @@ def base_configs(started_in: Path | None = None) -> list[Path] | None:
     return recorded
 
 
+class Layer(NamedTuple):
+    """The settings of one file, or of one override, which has no `path`."""
+
+    settings: Mapping[str, Any]
+    path: Path | None = None
+
+
 def read_config(
     files: Sequence[Path | str] = (),
     overrides: Iterable[str | Mapping[str, Any]] = (),
@@ -52,20 +60,55 @@ def read_config(
     The bases are the Snakefile's own configs. A saved config is whole, so it takes the place of
     the bases and of the files before it.
     """
-    base: dict[str, Any] | None = None
-    layers: list[Mapping[str, Any]] = []
+    beneath, above = _layers(files, overrides, bases)
+    _refuse_judge([*beneath, *above])
+    return parse(merged(_merged(beneath), _merged(above)))
+
+
+def read_built_config(
+    files: Sequence[Path | str] = (), overrides: Iterable[str | Mapping[str, Any]] = ()
+) -> Config:
+    """The config of a build that is only to be read, which an earlier release may have made."""
+    beneath, above = _layers(files, overrides, None)
+    base = _merged(beneath)
+    if judge.has_judge(base):
+        base = judge.with_its_own_defaults(base)
+    return parse(merged(base, _merged(above)))
+
+
+def _layers(
+    files: Sequence[Path | str],
+    overrides: Iterable[str | Mapping[str, Any]],
+    bases: Sequence[Path] | None,
+) -> tuple[list[Layer], list[Layer]]:
+    """The bases, and what goes over them."""
+    beneath = []
+    above: list[Layer] = []
     for path in map(Path, files):
         if configs.is_saved(path):
-            base = configs.load(path)
-            layers = []
+            beneath = [Layer(configs.load(path), path)]
+            above = []
         else:
-            layers.append(read_file(path))
-    layers += [_override(each) if isinstance(each, str) else each for each in overrides]
-    if base is None:
+            above.append(Layer(read_file(path), path))
+    above += [Layer(_override(each) if isinstance(each, str) else each) for each in overrides]
+    if not beneath:
         if bases is None:
             bases = base_configs() or []
-        base = reduce(merged, map(read_file, bases), {})
-    return parse(merged(base, reduce(merged, layers, {})))
+        beneath = [Layer(read_file(path), path) for path in bases]
+    return beneath, above
+
+
+def _merged(layers: Iterable[Layer]) -> dict[str, Any]:
+    return reduce(merged, (layer.settings for layer in layers), {})
+
+
+def _refuse_judge(layers: Iterable[Layer]) -> None:
+    paths = [layer.path for layer in layers if judge.has_judge(layer.settings)]
+    if paths:
+        places = " and ".join(dict.fromkeys(str(path or "--config") for path in paths))
+        saved = paths[0] and configs.is_saved(paths[0])
+        step = judge.UPGRADE_SAVED if saved else judge.UPGRADE
+        raise UserError(f"{judge.REMOVED} It is set in {places}.\n{step}")
 
 
 def as_typed(given: Mapping[str, Any], words: Sequence[str]) -> list[str | Mapping[str, Any]]:

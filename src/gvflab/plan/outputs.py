@@ -136,7 +136,8 @@ class Plan:
             [
                 each.identity,
                 each.feature_norm,
-                ids(each, (t for t in gathered if t.curves and t.curves(each.identity))),
+                ids(each, (t for t in gathered if t.curves and t.curves(each.identity)))
+                | {"centring": list(map(choose, each.centring))},
             ]
             for each in self.experiments
         ]

@@ -5,6 +5,7 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
+from gvflab.auxiliary.freezing import Centring
 from gvflab.config.values import nearest, normalise_name
 from gvflab.curve_id import CurveId
 from gvflab.environments.environment import Environment
@@ -37,7 +38,11 @@ def encoder(record: Record, curve: CurveId, index: int) -> FrozenEncoder:
     ids = record.curves[curve]["encoder"]
     if index not in range(len(ids)):
         raise UserError(f"index = {index}: this condition has encoders 0 to {len(ids) - 1}.")
-    return FrozenEncoder(_open(record, ids[index]), record.feature_norms[curve])
+    found = _open(record, ids[index])
+    # In the record of an earlier release, every encoder holds its own centring.
+    holder = record.curves[curve].get("centring", ids)[index]
+    centring = Centring(**_stored(record, holder).read("centring.safetensors"))
+    return FrozenEncoder(found, centring, record.feature_norms[curve])
 
 
 def run(record: Record, curve: CurveId, seed: int) -> Artifact:
@@ -68,11 +73,15 @@ def _environment_of(folder: Path, id: str) -> Environment:
         return make_environment(spec, store.inputs(run.manifest).get("grid", ()))
 
 
-def _open(record: Record, id: str) -> Artifact:
-    """Open a run or an encoder, and make today's version of its network ready to be imported."""
+def _stored(record: Record, id: str) -> Artifact:
     if id not in record.store:
         raise UserError(f"{id} is not in the store. Build its figure first.")
-    artifact = record.open(id)
+    return record.open(id)
+
+
+def _open(record: Record, id: str) -> Artifact:
+    """Open a run or an encoder, and make today's version of its network ready to be imported."""
+    artifact = _stored(record, id)
     record.notes += staleness(artifact.lineage.values())
     if artifact.stage == "encoder":
         admit(artifact, artifact.spec(EncoderSpec).encoder.network)

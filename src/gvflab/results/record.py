@@ -10,7 +10,7 @@ from gvflab.catalogue import AUXILIARY, GATHERED
 from gvflab.config.validation import validated
 from gvflab.curve_id import CurveId
 from gvflab.layout import STORE
-from gvflab.plan.load_config import read_config
+from gvflab.plan.load_config import read_built_config
 from gvflab.plan.outputs import Plan
 from gvflab.results.changes import staleness
 from gvflab.results.matching import Matcher
@@ -42,7 +42,7 @@ class Record:
     def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> "Record":
         """The record of the config that is given, or else of the latest build."""
         if files or overrides or not (path := configs.latest()):
-            config = read_config(files, overrides).resolved()
+            config = read_built_config(files, overrides).resolved()
             path = configs.path_of(config)
         else:
             config = configs.load(path)

@@ -154,12 +154,11 @@ def _auxiliary_task(run: RunSpec, encoder: Artifact | None) -> AuxiliaryTaskSpec
 
 
 def _source(record: Record, encoder: Artifact | None, limit: int) -> Environment | None:
-    """The environment of the encoder's pre-training, if that was not the main task's."""
-    pretraining = _pretraining(encoder)
-    if not (encoder and pretraining and pretraining.source):
+    """The environment of the encoder's pre-training, if there is an encoder."""
+    if encoder is None:
         return None
-    grid = record.store.inputs(encoder.manifest).get("source_grid", ())
-    return World(pretraining.source, [limit], grid).environment
+    grid = record.store.inputs(encoder.manifest).get("grid", ())
+    return World(encoder.spec(EncoderSpec).environment, [limit], grid).environment
 
 
 def _training_rng(run: RunSpec, seed: int, encoder: Artifact | None) -> np.random.Generator:
@@ -188,9 +187,9 @@ def _exact_gvfs(
     None if the environment is no table, or if they were learned in another environment.
     """
     auxiliary = _auxiliary_task(run, encoder)
-    pretraining = _pretraining(encoder)
     assert auxiliary
-    if not isinstance(environment, Tabulated) or (pretraining and pretraining.source):
+    elsewhere = encoder and encoder.spec(EncoderSpec).environment != run.environment
+    if not isinstance(environment, Tabulated) or elsewhere:
         return None
     table = environment.table
     if encoder:

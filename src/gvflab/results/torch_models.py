@@ -28,12 +28,12 @@ class FrozenEncoder(nn.Module):
 
     shift: Tensor
 
-    def __init__(self, encoder: Input, norm: float | None) -> None:
+    def __init__(self, encoder: Input, centring: Centring, norm: float | None) -> None:
         super().__init__()
         network = encoder.spec(EncoderSpec).encoder.network
         architecture = agents.architecture_of(network, tuple(encoder.facts["shape"]))
         self.network = Network.of(architecture, encoder.read("weights.safetensors"))
-        shift, self.scale = Centring(**encoder.read("centring.safetensors")).shift_and_scale(norm)
+        shift, self.scale = centring.shift_and_scale(norm)
         self.register_buffer("shift", torch.tensor(shift))
         self.layout = encoder.facts.get("heads")
         if self.layout:

@@ -12,7 +12,7 @@ from gvflab.specs.learning import Learning
 Convolutions = tuple[tuple[int, int, int], ...]
 """The kernel, stride and channels of each."""
 Metric = Literal["steps", "return"]
-Use = Literal["reported", "tuning", "judging"]
+Use = Literal["reported", "tuning", "pretrain_tuning"]
 
 
 class ExperimentId(Spec, frozen=True, kw_only=True, omit_defaults=True):
@@ -97,6 +97,13 @@ class AuxiliaryTaskSpec(Spec, frozen=True, kw_only=True):
     """Set if the main-task policy follows exact optimal values, in place of a teacher's."""
 
 
+class ProbeSpec(Spec, frozen=True, kw_only=True):
+    """The states on which an encoder's features are measured."""
+
+    size: int
+    step_limit: StepLimit
+
+
 class Scratch(Spec, frozen=True, kw_only=True, tag_field="kind", tag="scratch"):
     """The main task trains an encoder from fresh weights."""
 
@@ -132,6 +139,8 @@ class AgentSpec(Spec, frozen=True, kw_only=True):
     learning: Learning
     head: tuple[int, ...]
     transfer: Scratch | Frozen | FineTune | Joint
+    probe: ProbeSpec | None = None
+    """Set if its encoder was pre-trained elsewhere, and so is centred again on the main task."""
 
 
 class PretrainingSpec(Spec, frozen=True, kw_only=True):
@@ -143,19 +152,10 @@ class PretrainingSpec(Spec, frozen=True, kw_only=True):
     step_limit: StepLimit
     episodes: int | None = None
     steps: int | None = None
-    source: EnvironmentSpec | None = None
-    """Where it happens, if not in the main task's environment."""
-
-
-class ProbeSpec(Spec, frozen=True, kw_only=True):
-    """The states on which an encoder's features are measured."""
-
-    size: int
-    step_limit: StepLimit
 
 
 class EncoderSetup(Spec, frozen=True, kw_only=True):
-    """How a condition's encoders are made."""
+    """How a condition's encoders are made. It says nothing of the tasks that will use them."""
 
     network: EncoderNetwork
     backend: Component
@@ -216,10 +216,8 @@ class PretrainTuningSpec(ExperimentSpec, frozen=True, kw_only=True):
     stage = "pretrain_tuning"
     encoder: EncoderSetup
     step_sizes: tuple[float, ...]
-    blocks: tuple[SeedBlock, ...]
-    task: TaskSpec
-    judge: AgentSpec
-    judge_step_size: float
+    encoders: int
+    """For each step size."""
 
 
 class EncoderSpec(ExperimentSpec, frozen=True, kw_only=True):
@@ -250,6 +248,8 @@ class DiagnosticsSpec(ExperimentSpec, frozen=True, kw_only=True):
     stage = "diagnostics"
     discount: float
     step_limit: StepLimit
+    probe: ProbeSpec | None = None
+    """Set if the encoders were pre-trained elsewhere. Otherwise their own probe serves."""
 
 
 class CombinationSpec(ExperimentSpec, frozen=True, kw_only=True):

@@ -58,6 +58,10 @@ class World:
         environment.allow(max(asked_steps(limit, environment) for limit in self._limits))
         return environment
 
+    def with_limit(self, limit: StepLimit) -> "World":
+        """The same task in a further instance, to be played with this limit alone."""
+        return World(self._spec, [limit], self._grid)
+
     def steps(self, limit: StepLimit) -> int:
         """The steps after which an episode is cut short, by this limit or by the environment."""
         asked = asked_steps(limit, self.environment)

@@ -1,4 +1,8 @@
-"""Phase 1: the encoders, and the choice of their step size."""
+"""Phase 1: the encoders, and the choice of their step size.
+
+These recipes name the environment of pre-training, and never the main task. So tasks that
+pre-train alike get the same recipes, and share their encoders.
+"""
 
 import dataclasses
 
@@ -9,24 +13,25 @@ from gvflab.plan.auxiliary.teachers import teachers
 from gvflab.plan.conditions import Condition
 from gvflab.plan.recipes import Recipes
 from gvflab.specs.auxiliary import (
-    AgentSpec,
     EncoderSetup,
     EncoderSpec,
-    Frozen,
+    ExperimentId,
     PretrainingSpec,
     PretrainTuningSpec,
-    ProbeSpec,
     Use,
 )
+from gvflab.specs.environments import StepLimit
 from gvflab.store.recipe import Recipe
+
+ENCODERS_PER_CANDIDATE = 2
 
 
 def encoders(recipes: Recipes, condition: Condition, use: Use, blocks: int) -> list[Recipe]:
     """One for each block, or none if the main task starts from fresh weights."""
     if condition.policy == "scratch" or condition.transfer == "joint":
         return []
-    identity = shared.experiment_id(condition)
-    environment = shared.environment(recipes, condition)
+    identity = _identity(condition)
+    environment = shared.environment(recipes, condition.source)
     setup = _setup(recipes, condition)
     choice = _choice(recipes, condition)
     step_size = _step_sizes(condition)[0] if setup.pretraining and not choice else None
@@ -35,7 +40,7 @@ def encoders(recipes: Recipes, condition: Condition, use: Use, blocks: int) -> l
     return [
         shared.make(
             recipes,
-            condition,
+            condition.source,
             EncoderSpec(
                 identity=shared.in_block(identity, condition, use, block),
                 environment=environment,
@@ -45,7 +50,6 @@ def encoders(recipes: Recipes, condition: Condition, use: Use, blocks: int) -> l
             teacher=own_teachers[block : block + 1],
             budget=budgets[block : block + 1],
             choice=choice,
-            source_grid=_source_grid(recipes, condition),
         )
         for block in range(blocks)
     ]
@@ -56,33 +60,26 @@ def _choice(recipes: Recipes, condition: Condition) -> list[Recipe]:
     step_sizes = _step_sizes(condition)
     if len(step_sizes) == 1 or not condition.is_pretrained:
         return []
-    judge = condition.task.judge
     spec = PretrainTuningSpec(
-        identity=replace(shared.experiment_id(condition), use="judging"),
-        environment=shared.environment(recipes, condition),
+        identity=replace(_identity(condition), use="pretrain_tuning"),
+        environment=shared.environment(recipes, condition.source),
         encoder=_setup(recipes, condition),
         step_sizes=step_sizes,
-        blocks=shared.seed_blocks(judge.seeds, judge.seeds_per_encoder),
-        task=replace(
-            shared.main_task(condition), episodes=judge.episodes, steps=None, evaluation=None
-        ),
-        judge=AgentSpec(
-            backend=shared.backend(condition.config),
-            learning=condition.config.learning,
-            head=tuple(judge.head),
-            transfer=Frozen(feature_norm=judge.feature_norm),
-        ),
-        judge_step_size=judge.step_size,
+        encoders=ENCODERS_PER_CANDIDATE,
     )
     recipe = shared.make(
         recipes,
-        condition,
+        condition.source,
         spec,
-        teacher=teachers(recipes, condition, "tuning", len(spec.blocks)),
+        teacher=teachers(recipes, condition, "tuning", spec.encoders),
         budget=_choice(recipes, condition.as_long_as) if condition.as_long_as else [],
-        source_grid=_source_grid(recipes, condition),
     )
     return [recipe]
+
+
+def _identity(condition: Condition) -> ExperimentId:
+    place = condition.source.identity.environment
+    return replace(shared.experiment_id(condition), environment=place)
 
 
 def _step_sizes(condition: Condition) -> tuple[float, ...]:
@@ -98,7 +95,7 @@ def _setup(recipes: Recipes, condition: Condition) -> EncoderSetup:
     return EncoderSetup(
         network=shared.encoder_network(recipes, condition),
         backend=shared.backend(config, runs_own_module=bool(condition.encoder)),
-        probe=ProbeSpec(size=config.probe_size, step_limit=condition.task.probe_step_limit),
+        probe=shared.probe(condition.source),
         pretraining=_pretraining(recipes, condition) if condition.is_pretrained else None,
     )
 
@@ -110,10 +107,8 @@ def _pretraining(recipes: Recipes, condition: Condition) -> PretrainingSpec:
         auxiliary=shared.auxiliary_task(recipes, condition),
         backend=shared.backend(condition.config, runs_own_module),
         learning=dataclasses.replace(condition.config.learning, n_step=1),  # GVFs take one step.
-        step_limit=task.pretrain_step_limit,
+        step_limit=_step_limit(condition),
     )
-    if condition.source is not condition:
-        spec = replace(spec, source=shared.environment(recipes, condition.source))
     if condition.as_long_as:
         return spec
     if task.pretrain_steps:
@@ -121,5 +116,7 @@ def _pretraining(recipes: Recipes, condition: Condition) -> PretrainingSpec:
     return replace(spec, episodes=task.pretrain_episodes)
 
 
-def _source_grid(recipes: Recipes, condition: Condition) -> list[Recipe]:
-    return [] if condition.source is condition else shared.grid(recipes, condition.source)
+def _step_limit(condition: Condition) -> StepLimit:
+    """A limit that is left to the environment is left to the one in which pre-training happens."""
+    limit: StepLimit = condition.task.pretrain_step_limit
+    return condition.source.task.pretrain_step_limit if limit == "registered" else limit

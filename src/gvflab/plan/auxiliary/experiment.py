@@ -8,7 +8,13 @@ from gvflab.plan.auxiliary import shared
 from gvflab.plan.auxiliary.runs import runs
 from gvflab.plan.conditions import Condition
 from gvflab.plan.recipes import Recipes
-from gvflab.specs.auxiliary import CombinationSpec, DiagnosticsSpec, ExperimentId, TrialSpec
+from gvflab.specs.auxiliary import (
+    CombinationSpec,
+    DiagnosticsSpec,
+    ExperimentId,
+    RunSpec,
+    TrialSpec,
+)
 from gvflab.store.recipe import Recipe
 
 
@@ -28,6 +34,13 @@ class Experiment:
     @cached_property
     def encoder(self) -> list[Recipe]:
         return [encoder for run in self.run for encoder in run.inputs.get("encoder", ())]
+
+    @property
+    def centring(self) -> list[Recipe]:
+        """For each encoder, the job that measures its centring on the main task."""
+        specs = (run.spec for run in self.run)
+        measured_again = any(isinstance(spec, RunSpec) and spec.agent.probe for spec in specs)
+        return self.run if measured_again else self.encoder
 
     @property
     def pretraining_grid(self) -> list[Recipe]:
@@ -72,6 +85,7 @@ class Experiment:
             environment=shared.environment(self._recipes, condition),
             discount=condition.task.discount,
             step_limit=condition.task.step_limit,
+            probe=shared.main_task_probe(condition),
         )
         return [shared.make(self._recipes, condition, spec, encoder=self.encoder, run=self.run)]
 

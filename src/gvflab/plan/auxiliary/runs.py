@@ -107,6 +107,7 @@ def _agent(recipes: Recipes, condition: Condition) -> AgentSpec:
         learning=config.main_task_agent,
         head=tuple(config.head),
         transfer=transfer,
+        probe=shared.main_task_probe(condition) if config.centring else None,
     )
 
 

@@ -18,6 +18,7 @@ from gvflab.specs.auxiliary import (
     GridSpec,
     Layers,
     OwnModule,
+    ProbeSpec,
     SeedBlock,
     TaskSpec,
     Use,
@@ -112,11 +113,20 @@ def main_task(condition: Condition) -> TaskSpec:
     )
 
 
+def probe(condition: Condition) -> ProbeSpec:
+    return ProbeSpec(size=condition.config.probe_size, step_limit=condition.task.probe_step_limit)
+
+
+def main_task_probe(condition: Condition) -> ProbeSpec | None:
+    """None if the encoders were pre-trained on the main task, and so are measured there already."""
+    return None if condition.source is condition else probe(condition)
+
+
 def layers(condition: Condition) -> Layers:
     """The task's own encoder."""
     task = condition.task
     return Layers(
-        convolutions=tuple(task.convolutions) if condition.facts.pixels else (),
+        convolutions=tuple(task.convolutions) if condition.source.facts.pixels else (),
         dense=tuple(task.dense),
         layer_norm=task.layer_norm,
     )

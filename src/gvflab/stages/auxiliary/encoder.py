@@ -1,19 +1,18 @@
 """Pre-train one encoder (or only initialise it), and freeze it with its centring."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from gvflab.auxiliary.freezing import Centring, Probe, probe_features
+from gvflab.auxiliary.freezing import Centring
 from gvflab.auxiliary.pretraining import Pretraining, pretrain
 from gvflab.learners.architecture import AUXILIARY_HEADS
 from gvflab.specs.auxiliary import EncoderSetup, EncoderSpec, ExperimentId, PretrainingSpec
-from gvflab.specs.environments import EnvironmentSpec, StepLimit
+from gvflab.specs.environments import EnvironmentSpec
 from gvflab.stages.auxiliary import agents
+from gvflab.stages.auxiliary.probing import probed_features
 from gvflab.stages.components import World, asked_steps
 from gvflab.stages.contract import Inputs, Product
-from gvflab.streams import stream
 
 
 def build(spec: EncoderSpec, inputs: Inputs) -> Product:
@@ -24,27 +23,14 @@ def build(spec: EncoderSpec, inputs: Inputs) -> Product:
 
 
 class EncoderMaker:
-    """Makes a condition's encoders. Wherever they learn, they are centred on the main task."""
+    """Makes a condition's encoders, in the environment of their pre-training."""
 
-    def __init__(
-        self,
-        environment: EnvironmentSpec,
-        setup: EncoderSetup,
-        inputs: Inputs,
-        other_limits: Sequence[StepLimit] = (),
-    ) -> None:
-        """`other_limits` are the step limits with which the caller will play in `world`."""
-        limits = [*setup.step_limits, *other_limits]
-        self.world = World(environment, limits, inputs.get("grid", ()))
-        self._source = self.world.environment
-        if setup.pretraining and setup.pretraining.source:
-            steps = [asked_steps(limit, self.world.environment) for limit in limits]
-            grid = inputs.get("source_grid", ())
-            self._source = World(setup.pretraining.source, steps, grid).environment
+    def __init__(self, environment: EnvironmentSpec, setup: EncoderSetup, inputs: Inputs) -> None:
+        self._world = World(environment, setup.step_limits, inputs.get("grid", ()))
         self._setup = setup
         self._inputs = inputs
         self._backend = agents.backend_of(setup.backend)
-        self._shape = self.world.environment.shape
+        self._shape = self._world.environment.shape
 
     def make_untrained(self, identity: ExperimentId) -> Product:
         rng = agents.stream_of("encoder", identity)
@@ -57,9 +43,10 @@ class EncoderMaker:
         spec = self._setup.pretraining
         assert spec
         teacher = agents.input_at(self._inputs, "teacher", position)
+        environment = self._world.environment
         result = pretrain(
-            self._source,
-            agents.auxiliary_task_of(spec.auxiliary, self._source, teacher),
+            environment,
+            agents.auxiliary_task_of(spec.auxiliary, environment, teacher),
             agents.pretraining_agent(self._setup, self._shape, step_size, identity.block),
             self._budget(spec),
             agents.stream_of("encoder", identity),
@@ -95,7 +82,7 @@ class EncoderMaker:
         return self._centred(identity, files, facts)
 
     def _budget(self, spec: PretrainingSpec) -> Pretraining:
-        step_limit = asked_steps(spec.step_limit, self.world.environment)
+        step_limit = asked_steps(spec.step_limit, self._world.environment)
         if "budget" in self._inputs:
             return Pretraining(step_limit, steps=self._inputs["budget"][0].facts["steps"])
         return Pretraining(step_limit, spec.episodes, spec.steps)
@@ -103,14 +90,9 @@ class EncoderMaker:
     def _centred(
         self, identity: ExperimentId, files: dict[str, Any], facts: dict[str, Any]
     ) -> Product:
-        probe = self._setup.probe
         architecture = agents.architecture_of(self._setup.network, self._shape)
-        features, _ = probe_features(
-            self.world.environment,
-            self._backend.function(architecture, files["weights.safetensors"]),
-            Probe(probe.size, self.world.steps(probe.step_limit)),
-            stream("probe", identity.environment),
-        )
+        encode = self._backend.function(architecture, files["weights.safetensors"])
+        features = probed_features(self._world, identity, encode, self._setup.probe)
         measured = {
             "shape": list(self._shape),
             "constant": bool((features == features[0]).all()),

@@ -7,7 +7,7 @@ from math import inf
 from gvflab.arrays import Weights
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
 from gvflab.auxiliary.control import Task, by_chance
-from gvflab.auxiliary.freezing import Encoded
+from gvflab.auxiliary.freezing import Centring, Encoded
 from gvflab.auxiliary.freezing import Frozen as Encoder
 from gvflab.auxiliary.outcome import Outcome, learn_main_task
 from gvflab.specs.auxiliary import (
@@ -17,9 +17,12 @@ from gvflab.specs.auxiliary import (
     FineTune,
     Frozen,
     Joint,
+    RunSpec,
     TaskSpec,
+    TuningSpec,
 )
 from gvflab.stages.auxiliary import agents
+from gvflab.stages.auxiliary.probing import probed_features
 from gvflab.stages.components import World
 from gvflab.stages.contract import Input, Inputs
 from gvflab.streams import stream
@@ -28,6 +31,23 @@ from gvflab.streams import stream
 def task_of(spec: TaskSpec, world: World) -> Task:
     step_limit = world.steps(spec.step_limit)
     return Task(spec.discount, step_limit, spec.episodes, spec.metric, spec.steps, spec.evaluation)
+
+
+def encoder_at(
+    position: int, spec: RunSpec | TuningSpec, world: World, inputs: Inputs
+) -> Encoder | None:
+    """One of the job's encoders, if it has any, with its centring on the main task."""
+    stored = agents.input_at(inputs, "encoder", position)
+    if stored is None:
+        return None
+    setup = stored.spec(EncoderSpec).encoder
+    encoder = agents.frozen_encoder(setup, stored.read, world.environment.shape)
+    probe = spec.agent.probe
+    if probe is None:
+        return encoder
+    probed = world.with_limit(probe.step_limit)
+    features = probed_features(probed, spec.identity, encoder.encode, probe)
+    return replace(encoder, centring=Centring.of(features))
 
 
 class Block:
@@ -66,24 +86,6 @@ class Block:
                 )
         rng = stream("chance", identity.environment)
         self.chance = cache(lambda: by_chance(world.environment, task, rng))
-
-    @classmethod
-    def from_inputs(
-        cls,
-        identity: ExperimentId,
-        spec: AgentSpec,
-        task: Task,
-        world: World,
-        inputs: Inputs,
-        position: int,
-    ) -> "Block":
-        """The block whose encoder or teacher stands at this position among the job's inputs."""
-        encoder = None
-        if stored := agents.input_at(inputs, "encoder", position):
-            setup = stored.spec(EncoderSpec).encoder
-            encoder = agents.frozen_encoder(setup, stored.read, world.environment.shape)
-        teacher = agents.input_at(inputs, "teacher", position)
-        return cls(identity, spec, task, world, encoder, teacher)
 
     def learn(self, seed: int, step_size: float, most_steps: float = inf) -> Outcome:
         """One run, which starts no further episode once it has taken more than `most_steps`."""

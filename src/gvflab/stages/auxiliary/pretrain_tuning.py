@@ -1,40 +1,49 @@
-"""Choose a condition's pre-training step size: the one on whose encoders the judge does best.
+"""Choose a condition's pre-training step size. The encoders that it makes are not kept."""
 
-The judge is one fixed main-task agent. The encoders that it learns on are not kept.
-"""
-
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
 from msgspec.structs import replace
 
+from gvflab.auxiliary.pretrain_tuning import Candidate, winner
+from gvflab.progress import log
 from gvflab.specs.auxiliary import PretrainTuningSpec
-from gvflab.stages.auxiliary import agents
 from gvflab.stages.auxiliary.encoder import EncoderMaker
-from gvflab.stages.auxiliary.main_task import Block, task_of
-from gvflab.stages.auxiliary.step_size_search import search
 from gvflab.stages.contract import Inputs, Product
+
+EncoderFacts = Sequence[Mapping[str, Any]]
 
 
 def build(spec: PretrainTuningSpec, inputs: Inputs) -> Product:
-    maker = EncoderMaker(spec.environment, spec.encoder, inputs, [spec.task.step_limit])
-    task = task_of(spec.task, maker.world)
-    encoder_facts: dict[float, list[Mapping[str, Any]]] = defaultdict(list)
+    maker = EncoderMaker(spec.environment, spec.encoder, inputs)
+    encoders: dict[float, EncoderFacts] = {}
+    candidates = []
+    for step_size in spec.step_sizes:
+        encoders[step_size] = [
+            maker.make(replace(spec.identity, block=block), step_size, block).facts
+            for block in range(spec.encoders)
+        ]
+        candidates.append(_candidate(step_size, encoders[step_size]))
+        log.info("step size %g has a fit of %s", step_size, candidates[-1].gvf_fit)
 
-    def make_block(position: int, step_size: float) -> Block:
-        identity = replace(spec.identity, block=spec.blocks[position].index)
-        product = maker.make(identity, step_size, position)
-        encoder_facts[step_size].append(product.facts)
-        shape = maker.world.environment.shape
-        encoder = agents.frozen_encoder(spec.encoder, product.files.__getitem__, shape)
-        return Block(identity, spec.judge, task, maker.world, encoder)
-
-    facts = search(task, spec.step_sizes, spec.blocks, make_block, spec.judge_step_size)
-    for candidate in facts["sweep"]:
-        fits = [each["gvf_fit"] for each in encoder_facts[candidate["step_size"]]]
-        candidate["gvf_fit"] = None if None in fits else fmean(fits)
-    facts["updates"] += sum(each["updates"] for some in encoder_facts.values() for each in some)
-    facts["steps"] = round(fmean(each["steps"] for each in encoder_facts[facts["step_size"]]))
+    best = winner(candidates)
+    facts = {
+        "step_size": best.step_size,
+        "by": "fit" if any(each.merit for each in candidates) else "middle",
+        "at_edge": best.step_size in (spec.step_sizes[0], spec.step_sizes[-1]),
+        "sweep": [asdict(candidate) for candidate in candidates],
+        "updates": sum(each["updates"] for some in encoders.values() for each in some),
+        "steps": round(fmean(each["steps"] for each in encoders[best.step_size])),
+    }
     return Product({}, facts)
+
+
+def _candidate(step_size: float, encoders: EncoderFacts) -> Candidate:
+    def mean(name: str) -> float | None:
+        values = [each[name] for each in encoders]
+        return None if None in values else fmean(values)
+
+    failed = any(each["diverged"] or each["constant"] for each in encoders)
+    return Candidate(step_size, mean("gvf_fit"), mean("gvf_fit_without_offsets"), failed)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from gvflab.auxiliary.outcome import Table
 from gvflab.specs.auxiliary import RunSpec
 from gvflab.stages.auxiliary import agents
-from gvflab.stages.auxiliary.main_task import Block, task_of
+from gvflab.stages.auxiliary.main_task import Block, encoder_at, task_of
 from gvflab.stages.components import World
 from gvflab.stages.contract import Inputs, Product
 
@@ -17,7 +17,9 @@ from gvflab.stages.contract import Inputs, Product
 def build(spec: RunSpec, inputs: Inputs) -> Product:
     world = World(spec.environment, [spec.task.step_limit], inputs.get("grid", ()))
     task = task_of(spec.task, world)
-    block = Block.from_inputs(spec.identity, spec.agent, task, world, inputs, 0)
+    encoder = encoder_at(0, spec, world, inputs)
+    teacher = agents.input_at(inputs, "teacher", 0)
+    block = Block(spec.identity, spec.agent, task, world, encoder, teacher)
     step_size = agents.step_size_of(spec.step_size, inputs)
     outcomes = {seed: block.learn(seed, step_size) for seed in spec.seeds}
 
@@ -38,6 +40,8 @@ def build(spec: RunSpec, inputs: Inputs) -> Product:
     files["training.parquet"] = pa.concat_tables(histories)
     if evaluations:
         files["evaluation.parquet"] = pa.concat_tables(evaluations)
+    if encoder and spec.agent.probe:
+        files["centring.safetensors"] = vars(encoder.centring)
     facts = {
         "step_size": step_size,
         "updates": sum(outcome.updates for outcome in outcomes.values()),
