@@ -16,7 +16,6 @@ conditions:
 
 # Small, and without tuning, so that it takes minutes. Delete the rest for the full protocol.
 seeds: 4
-seeds_per_encoder: 1
 pretrain_step_sizes: [1.25e-4]
 step_sizes: [2.5e-4]
 tasks:

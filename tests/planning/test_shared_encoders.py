@@ -43,7 +43,7 @@ def test_listed_tasks_share_the_encoders_of_their_source_whatever_their_own_sett
     environments: [near.py, far.py]
     tasks:
       near: {pretrain_on: source.py, episodes: 7, discount: 0.5, step_limit: 9, feature_norm: 7}
-      far: {pretrain_on: source.py, steps: 5000, metric: steps, probe_step_limit: 3}
+      far: {pretrain_on: source.py, steps: 5000, probe_step_limit: 3, pretrain_step_size_scale: 9}
     """
     assert keys(listed) == keys("environments: [source.py]")
 
@@ -53,7 +53,7 @@ def test_a_gymnasium_id_shares_those_of_a_built_in_task():
     environments: [MountainCar-v0]
     tasks: {MountainCar-v0: {pretrain_on: mountain_car}}
     """
-    alike = {"pretrain_step_limit": 200, "pretrain_step_size": 1e-4}
+    alike = {"pretrain_step_limit": 200}
     tasks = {"MountainCar-v0": alike, "mountain_car": alike}
     built_in = keys("environments: [mountain_car]", tasks=tasks, controls=[])
     assert keys(by_id, tasks=tasks, controls=[]) == built_in

@@ -83,11 +83,12 @@ def _identity(condition: Condition) -> ExperimentId:
 
 
 def _step_sizes(condition: Condition) -> tuple[float, ...]:
-    task = condition.task
-    if task.pretrain_step_size:
-        return (task.pretrain_step_size,)
+    """The grid is that of the environment in which pre-training happens."""
+    source = condition.source.task
+    if fixed := condition.task.pretrain_step_size or source.pretrain_step_size:
+        return (fixed,)
     sizes = condition.config.pretrain_step_sizes
-    return tuple(size * task.pretrain_step_size_scale for size in sizes)
+    return tuple(size * source.pretrain_step_size_scale for size in sizes)
 
 
 def _setup(recipes: Recipes, condition: Condition) -> EncoderSetup:
