@@ -145,7 +145,7 @@ def test_scores_in_every_form(whole):
     both = scores.join(expected, on=["environment", "condition"])
     np.testing.assert_allclose(both["score"], both["steps"])
     assert pl.read_csv(whole.folder / "results/tables/scores.csv")["score"].equals(scores["score"])
-    assert r"Door \& Key (steps)" in (whole.folder / "results/tables/scores.tex").read_text()
+    assert r"& Acrobot & Door \& Key \\" in (whole.folder / "results/tables/scores.tex").read_text()
     raw = whole.load("scores", normalised=False)["greedy/difference"]
     own = by_block.filter(condition="greedy/difference").sort("encoder", "environment")
     np.testing.assert_allclose(raw, own["steps"].to_numpy().reshape(2, 2))
@@ -230,7 +230,7 @@ def test_a_wrecked_encoder_is_named(tiny):
     tiny.configure(tasks={"mountain_car": {"pretrain_step_size": 10}})
     assert re.search(r"Warning: encoder/mountain_car\S* diverged", tiny.snakemake())
     notes = " ".join(panel_notes(tiny, "fig2"))
-    assert "Encoders that diverged: random/observation 1 of 1." in notes
+    assert "Encoders that diverged on Mountain Car: random, observation 1 of 1." in notes
     said = tiny.gvflab("status")
     assert "on dark: Encoders with constant features: random/observation 1 of 1." in said
     assert "on dark: Encoders that diverged" not in said
@@ -246,7 +246,7 @@ def test_divergence_is_plotted_and_counted(tiny):
     tiny.configure(step_sizes=[1e30], seeds=2, plinko={"alpha": 50, "sweep": {"alpha": [50]}})
     tiny.configure(pretrain_step_sizes=[1e29, 1e30])
     tiny.snakemake(*(f"results/figures/{name}.html" for name in ("fig2", "pf_fig2a", "training")))
-    assert "Encoders that diverged: random/observation 1 of 1" in " ".join(
+    assert "Encoders that diverged on Mountain Car: random, observation 1 of 1" in " ".join(
         panel_notes(tiny, "fig2")
     )
     assert "Runs that diverged: random 2" in " ".join(panel_notes(tiny, "fig2"))

@@ -17,8 +17,8 @@ from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER, Facts
 from gvflab.figures import maps
 from gvflab.figures.lines import rounded
-from gvflab.figures.section import Box, Key, Panel, Section, Slider
-from gvflab.figures.style import BLUE, DASHES, OF_NAMED, Style, by_condition, shown
+from gvflab.figures.section import Box, Panel, Section, Slider
+from gvflab.figures.style import BLUE, Style, by_condition, distinct_keys, shown
 
 PICTURE_HEIGHT = 240
 MOST_GVFS = 200
@@ -130,10 +130,7 @@ def _episode(rollout: Rollout, style: Style) -> Section:
             pictures=list(map(_url, rollout.pictures)),
             swatches=rollout.swatches,
         ),
-        legend=[
-            Key(name, OF_NAMED[n % len(OF_NAMED)], DASHES[n // len(OF_NAMED) % len(DASHES)])
-            for n, name in enumerate(rollout.action_names)
-        ],
+        legend=distinct_keys(rollout.action_names),
         columns=1,
         height=200,
     )

@@ -1,6 +1,6 @@
 """The auxiliary study's learning curves: Figures 2 and 3, named conditions, and the controls."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from math import ceil
 from pathlib import Path
 
@@ -15,16 +15,18 @@ from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import by_steps
 from gvflab.arrays import Array
 from gvflab.catalogue import PAPER_FIGURES
+from gvflab.chosen_curves import chosen
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
-from gvflab.figures.lines import X_TITLES, Bins, Lines, series, views
+from gvflab.figures.lines import STRETCH, X_TITLES, Axes, Bins, Lines, merged, series, views
 from gvflab.figures.lookup import contrast_of, score_of
-from gvflab.figures.section import Fold, Section, frame
+from gvflab.figures.section import Fold, Rows, Section, frame
 from gvflab.figures.style import AXES, Style
 
 LONG_RUN = 2000
 """A run of this many episodes is mostly decided early, so its axis is stretched there."""
 STEP_BINS = 100
+OWN_SCORE = "this run's score"
 BASELINES = "The scratch baseline learns end to end, and untrained freezes a random encoder."
 
 
@@ -35,32 +37,48 @@ def by_environment(curves: Iterable[Curve]) -> dict[str, list[Curve]]:
     return groups
 
 
-def _draw(section: Section, results: Results, panels: dict[str, list[Curve]]) -> Section:
+def narrowed(results: Results, curves: Iterable[Curve]) -> list[Curve]:
+    """The curves that `figure.curves` chooses among a figure's own, or all if it chooses none."""
+    every = list(curves)
+    is_chosen = chosen(results.config)
+    return [curve for curve in every if is_chosen and is_chosen(curve.identity)] or every
+
+
+def about_runs(curve: Curve) -> Rows:
+    """Each run's seed, encoder and artifact, with its own score for the page to show."""
+    runs = zip(context.runs_of(curve), curve.scores.tolist(), strict=True)
+    return [run | {"tip": {OWN_SCORE: score}} for run, score in runs]
+
+
+def _draw(
+    section: Section, results: Results, panels: dict[str, list[Curve]], in_full: bool = False
+) -> Section:
     """Add a panel for each title's curves, and a table of their scores."""
     style = Style(results.config)
-    shown = [curve for curves in panels.values() for curve in curves]
-    lines = Lines(section, style, views(results.confidence, context.units(shown)))
+    shown = narrowed(results, (curve for curves in panels.values() for curve in curves))
+    lines = Lines(section, style, views(results.confidence, context.units(shown)), in_full)
     by_step = style.figure.get("x_axis") == "steps"
     steps = results.steps_by_value() if by_step else {}
-    for title, every in panels.items():
+    for title, candidates in panels.items():
+        every = [curve for curve in candidates if curve in shown]
         by_unit: dict[Unit, list[Curve]] = {}
         for curve in every:
             by_unit.setdefault("steps" if by_step else curve.budget.unit, []).append(curve)
         for unit, curves in by_unit.items():
+            points = {c: _smoothed(c, steps.get(c.identity), style.most_bins) for c in curves}
             notes = [
-                *_what_points_are(results, curves, unit),
+                *_what_points_are(lines, points, unit),
                 *context.different_budgets(results, every),
                 *context.notes(results, curves),
             ]
+            stretched = unit == "episodes" and any(_is_long(c.budget, points[c][1]) for c in curves)
             lines.open(
                 title if len(by_unit) == 1 else f"{title}, on a budget of {unit}",
-                AXES[curves[0].metric],
+                Axes(AXES[curves[0].metric], X_TITLES[unit], stretched),
                 notes,
-                X_TITLES[unit],
-                stretched=unit == "episodes" and any(_is_long(curve.budget) for curve in curves),
             )
             for curve in curves:
-                _add_line(lines, results, curve, steps.get(curve.identity))
+                _add_line(lines, results, curve, *points[curve])
     section.subtitle = context.subtitle(results, shown)
     checks = list(health.checks(results))
     if not all(check.passed for check in checks):
@@ -71,51 +89,63 @@ def _draw(section: Section, results: Results, panels: dict[str, list[Curve]]) ->
     return lines.draw()
 
 
-def _is_long(budget: Budget) -> bool:
-    return budget.is_by_episode and budget.length >= LONG_RUN
+def _is_long(budget: Budget, bins: Bins) -> bool:
+    """Wide bins leave nothing at the start to stretch."""
+    is_fine = bins.width < budget.length / STRETCH
+    return budget.is_by_episode and budget.length >= LONG_RUN and is_fine
 
 
-def _what_points_are(results: Results, curves: Sequence[Curve], unit: Unit) -> Iterator[str]:
+def _what_points_are(
+    lines: Lines, points: Mapping[Curve, tuple[Array, Bins]], unit: Unit
+) -> Iterator[str]:
     """A sentence for each way in which a panel's curves were made, on an axis in this unit."""
     labels: dict[str, list[str]] = {}
-    for curve in curves:
-        label = Style(results.config).condition(curve.identity)
-        labels.setdefault(_points_of(curve.budget, unit), []).append(label)
+    for curve, (_, bins) in points.items():
+        text = _points_of(curve.budget, bins, unit)
+        labels.setdefault(text, []).append(lines.label(curve.identity))
     for text, some in labels.items():
         if text:
             yield f"{text}." if len(labels) == 1 else f"{text} ({listed(some, 3)})."
 
 
-def _points_of(budget: Budget, unit: Unit) -> str:
+def _points_of(budget: Budget, bins: Bins, unit: Unit) -> str:
     if budget.unit != unit:
         if budget.evaluations:
             return "An evaluation stands for the steps before it, as far as the shortest run goes"
         return "A curve ends with its shortest run"
     if budget.evaluations:
-        return "Evaluations, in which the agent plays without learning"
+        count = round(bins.width / budget.spacing)
+        what = f"Means of {count} evaluations" if count > 1 else "Evaluations"
+        return f"{what}, in which the agent plays without learning"
     if unit == "steps":
-        return f"Means of the episodes that ended in each {budget.spacing:,.10g} steps"
-    return f"Means of {budget.spacing} episodes" if budget.spacing > 1 else ""
+        return f"Means of the episodes that ended in each {bins.width:,.10g} steps"
+    return f"Means of {bins.width:,} episodes" if bins.width > 1 else ""
 
 
-def _add_line(lines: Lines, results: Results, curve: Curve, steps: Array | None) -> None:
-    runs, bins = _smoothed(curve, steps)
-    about = context.runs_of(curve)
+def _add_line(lines: Lines, results: Results, curve: Curve, runs: Array, bins: Bins) -> None:
+    about = about_runs(curve)
     rows = series(runs, curve.units(runs), about, results.confidence, results.possible(curve))
     score = score_of(results, curve.identity)["score"]
     lines.add(curve.identity, curve.artifacts, rows, bins, score=score, budget=str(curve.budget))
 
 
-def _smoothed(curve: Curve, steps: Array | None) -> tuple[Array, Bins]:
+def _smoothed(curve: Curve, steps: Array | None, most: int | None) -> tuple[Array, Bins]:
     """Each run's points along its budget or, given the steps of each value, along the steps."""
     if steps is None:
-        budget = curve.budget
-        bins = Bins(budget.spacing, budget.length, at_ends=bool(budget.evaluations))
-        return budget.smoothed(curve.values), bins
+        return along_budget(curve, most)
     end = int(steps.sum(axis=1).min())
-    width = ceil(end / STEP_BINS)
+    width = ceil(end / (most or STEP_BINS))
     edges = np.append(np.arange(0, end, width), end)
     return by_steps(curve.values, steps, edges), Bins(width, end)
+
+
+def along_budget(curve: Curve, most: int | None) -> tuple[Array, Bins]:
+    """Each run's points: in at most this many bins, or else as its budget has them."""
+    budget = curve.budget
+    if most and budget.is_by_episode:
+        return merged(curve.values, Bins(1, budget.length), most)
+    bins = Bins(budget.spacing, budget.length, at_ends=bool(budget.evaluations))
+    return merged(budget.smoothed(curve.values), bins, most)
 
 
 def _scores(results: Results, curves: Iterable[Curve]) -> Fold:
@@ -162,19 +192,27 @@ def of_cumulant(results: Results, name: str) -> Section | None:
 
 
 def conditions(results: Results) -> Section | None:
-    named = results.curves_where(curve_filters.named)
-    if not named:
+    """The named conditions and the baselines, or else whichever curves the config chooses."""
+    if is_chosen := chosen(results.config):
+        curves = results.curves_where(is_chosen)
+        section = Section("Chosen conditions", "The main task, under each condition.")
+    elif curves := results.curves_where(curve_filters.named):
+        curves += results.curves_where(curve_filters.baseline)
+        section = Section("Named conditions", "The main task, under each condition.")
+    if not curves:
         return None
-    section = Section(
-        "Named conditions", f"The main task, under each of the config's conditions. {BASELINES}"
-    )
-    baselines = results.curves_where(curve_filters.baseline)
-    _draw(section, results, _by_title(results, named + baselines))
-    bundles = results.config["conditions"]
+    if any(curve.identity.is_baseline for curve in curves):
+        section.caption += f" {BASELINES}"
+    _draw(section, results, _by_title(results, curves), in_full=True)
+    style = Style(results.config)
+    named = {curve.identity.named for curve in curves}
     rows = [
-        {"condition": name} | {k: str(v) for k, v in own.items()} for name, own in bundles.items()
+        {"condition": style.name(name)} | {key: style.value(value) for key, value in own.items()}
+        for name, own in results.config.get("conditions", {}).items()
+        if name in named
     ]
-    section.folded.append(Fold("What each condition sets", frame(rows)))
+    if rows:
+        section.folded.append(Fold("What each condition sets", frame(rows)))
     return section
 
 
@@ -192,9 +230,11 @@ def controls(results: Results) -> Section | None:
             groups.setdefault(title, {}).update({other: y, identity: x})
             numbers = contrast_of(results, identity, other)
             rows.append(
-                {"environment": style.name(identity.environment), "cumulant": identity.cumulant}
-                | {"control": style.condition(identity), "against": style.condition(other)}
-                | {
+                {
+                    "environment": style.name(identity.environment),
+                    "cumulant": style.name(str(identity.cumulant)),
+                    "control": style.condition(identity),
+                    "against": style.condition(other),
                     "steps": _pretraining_steps(results, x),
                     "its steps": _pretraining_steps(results, y),
                 }

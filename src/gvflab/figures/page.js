@@ -1,9 +1,11 @@
-// Draws each panel, and answers the pointer: a tooltip, a curve's lineage, and the zoom.
+// Draws each panel, and answers a mouse or a touch: a tooltip, a curve's lineage, and the zoom.
 // All text goes in through textContent, so a label can never become markup.
 const payload = JSON.parse(document.getElementById("payload").textContent);
-const [aside, tip] = ["lineage", "tip"].map((id) => document.getElementById(id));
-const REACH = 14, SLOP = 4; // In pixels: of a pointer, and of a click that is not yet a drag.
-const DOUBLE_CLICK = 300, FRAME = 120; // In milliseconds.
+const [aside, tip, dot] = ["lineage", "tip", "dot"].map((id) => document.getElementById(id));
+// In pixels: how far a mouse and a finger reach, and how far a click may move before it is a drag.
+const REACH = 14, TOUCH_REACH = 28, SLOP = 4;
+// In milliseconds: a double click, a frame of a film, and the pause after which other panels follow a zoom.
+const DOUBLE_CLICK = 300, FRAME = 120, FOLLOW = 80;
 
 function add(parent, tag, text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -61,6 +63,7 @@ function showLineage(index, { curve, seed, encoder, artifact, tip: own }) {
   add(config, "summary", "the config");
   addFields(config, payload.config);
   aside.hidden = false;
+  hideTip();
 }
 
 addEventListener("keydown", (event) => event.key === "Escape" && (aside.hidden = true));
@@ -81,24 +84,26 @@ function toSegment({ x, y }, a, b) {
   return [Math.hypot(x - a.x - along * dx, y - a.y - along * dy), along < 0.5 ? a : b];
 }
 
-// The datum of the cell, or of the nearest point or line that the legend has on show.
-function pick(view, at) {
-  let [least, found] = [REACH, null];
+// The cell, or the nearest point or corner of a line, among those that are not faded.
+function pick(view, at, reach) {
+  let least = reach, found = null;
   for (const { marktype, items } of marks(view.scenegraph().root.items[0])) {
     for (const [n, item] of items.entries()) {
       if (!item.datum?.curve || (item.opacity ?? 1) < 0.5 || item.defined === false) continue;
-      if (marktype === "rect" && item.datum.value != null && item.bounds.contains(at.x, at.y)) return item.datum;
+      if (marktype === "rect" && item.datum.value != null && item.bounds.contains(at.x, at.y)) return item;
       if (marktype !== "line" && marktype !== "symbol") continue;
       const next = marktype === "line" && items[n + 1]?.defined !== false && items[n + 1];
       const [distance, end] = toSegment(at, item, next || item);
-      if (distance <= least) [least, found] = [distance, end.datum];
+      if (distance <= least) [least, found] = [distance, end];
     }
   }
   return found;
 }
 
-function describe(datum, figure, view, meta) {
-  const fields = { seed: datum.seed, encoder: datum.encoder, ...datum.tip };
+// The tooltip
+
+function describe(datum, { figure, view, meta }) {
+  const fields = { seed: datum.seed, encoder: datum.encoder };
   for (const [field, label] of Object.entries(meta.also ?? {})) fields[label] = datum[field];
   if (datum.first) {
     const { label, band } = figure.views[view.signal("view")];
@@ -106,157 +111,283 @@ function describe(datum, figure, view, meta) {
     fields[band ? label : "value"] = datum.value;
     if (band && datum.low != null) fields[band] = `${short(datum.low)} to ${short(datum.high)}`;
   }
-  return brief(fields);
+  return brief({ ...fields, ...datum.tip });
 }
 
-function showTip(event, title, fields) {
+const toScreen = (panel) => panel.box.querySelector("svg > g").getScreenCTM();
+const within = (value, low, high) => Math.max(Math.min(value, high), low);
+
+function moveTo(element, x, y) {
+  element.style.left = `${x}px`;
+  element.style.top = `${y}px`;
+}
+
+// A finger cannot hover, so its tooltip stays, stands clear of the hand, and leads on to the lineage.
+function showTip(event, panel, { datum, x, y, width, height }) {
+  const isTouch = event.pointerType === "touch";
   tip.replaceChildren();
-  add(tip, "strong", title);
-  addFields(tip, fields);
-  tip.hidden = false;
-  tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
-  tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight)}px`;
+  add(tip, "strong", datum.condition ?? datum.curve);
+  addFields(tip, describe(datum, panel));
+  if (isTouch) add(tip, "button", "Where it came from").onclick = () => showLineage(panel.index, datum);
+  tip.hidden = dot.hidden = false;
+  moveTo(tip, 0, 0); // Here no edge of the window narrows it.
+  const above = event.clientY - TOUCH_REACH - tip.offsetHeight;
+  const top = isTouch && above >= 0 ? above : event.clientY + (isTouch ? TOUCH_REACH : REACH);
+  moveTo(
+    tip,
+    within(event.clientX + REACH, 0, innerWidth - tip.offsetWidth - 20),
+    within(top, 0, innerHeight - tip.offsetHeight),
+  );
+  const centre = new DOMPoint(x + (width ?? 0) / 2, y + (height ?? 0) / 2).matrixTransform(toScreen(panel));
+  moveTo(dot, centre.x, centre.y);
+}
+
+function hideTip() {
+  tip.hidden = dot.hidden = true;
+}
+
+addEventListener("scroll", hideTip);
+addEventListener("pointerdown", (event) => tip.contains(event.target) || hideTip(), { capture: true });
+
+// A figure holds the state of its controls, and each panel shows that state once it is drawn.
+
+const axisOf = ({ meta }) => `${meta.x} to ${meta.end}`;
+
+// Leaving rows out makes the axes fit the rest. A panel with none of the picked conditions only fades.
+function rowsOf({ figure, data }) {
+  const every = figure.datasets[data];
+  const isPicked = (row) => figure.picked.includes(row.condition);
+  const rows = every.some(isPicked) ? every.filter((row) => isPicked(row) || !row.condition) : every;
+  return rows.map((row) => ({ ...row })); // Vega writes into its rows.
+}
+
+function update(panel) {
+  const { figure, view } = panel;
+  panel.isBehind = !view;
+  if (panel.isBehind) return;
+  const zoom = figure.zooms[axisOf(panel)] ?? null;
+  const ticks = zoom && view.scale("x").copy().domain(zoom).ticks(5);
+  for (const [name, value] of Object.entries({ ...figure.signals, zoom, ticks })) view.signal(name, value);
+  if (panel.picked !== figure.picked) view.data(panel.data, rowsOf(panel));
+  panel.picked = figure.picked;
+  view.resize().runAsync(); // Wider labels would otherwise push an axis's title out of the picture.
 }
 
 // The zoom is along the horizontal axis, between a few bins and the whole run.
 
-function zoomTo(view, { end, narrowest }, low, high) {
-  const span = Math.min(Math.max(high - low, narrowest), end);
-  const first = Math.min(Math.max((low + high - span) / 2, 0), end - span);
-  const zoom = span < end ? [first, first + span] : null;
-  const ticks = zoom && view.scale("x").copy().domain(zoom).ticks(5);
-  return view.signal("zoom", zoom).signal("ticks", ticks).runAsync();
+function zoomTo(panel, low, high) {
+  const { figure, meta } = panel;
+  const span = within(high - low, meta.narrowest, meta.end);
+  const first = within((low + high - span) / 2, 0, meta.end - span);
+  figure.zooms[axisOf(panel)] = span < meta.end ? [first, first + span] : null;
+  figure.element.querySelector(".whole").disabled = !Object.values(figure.zooms).some(Boolean);
+  hideTip();
+  update(panel);
+  clearTimeout(panel.following);
+  const sharing = figure.panels.filter((other) => other !== panel && axisOf(other) === axisOf(panel));
+  panel.following = setTimeout(() => sharing.forEach(update), FOLLOW);
 }
 
-function answerPointer(element, view, index, meta, zoomed) {
-  const figure = payload.charts[index];
-  const place = (event) =>
-    new DOMPoint(event.clientX, event.clientY).matrixTransform(
-      element.querySelector("svg > g").getScreenCTM().inverse(),
-    );
+// The zoom that keeps under each of one or two pointers what was under it when the gesture began.
+// The plot then had this scale, and began at `left` in the window.
+function zoomAlong(panel, scale, left, [a, b]) {
+  const stretch = b ? Math.abs(b.from - a.from) / Math.max(Math.abs(b.x - a.x), 1) : 1;
+  zoomTo(panel, ...scale.range().map((x) => scale.invert(a.from - left + (x + left - a.x) * stretch)));
+}
+
+function answerPointer(panel) {
+  const { box, view, meta, figure } = panel;
+  const place = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(toScreen(panel).inverse());
   const under = (event) => {
     const at = place(event);
-    return at.x >= -SLOP && at.x <= view.width() + SLOP ? pick(view, at) : null;
+    const reach = event.pointerType === "touch" ? TOUCH_REACH : REACH;
+    return at.x >= -SLOP && at.x <= view.width() + SLOP ? pick(view, at, reach) : null;
   };
-  const zoom = (low, high) => zoomTo(view, meta, low, high).then(zoomed);
-  let press = null, pending = null;
+  const read = (event) => {
+    const item = under(event);
+    box.style.cursor = item ? "pointer" : "";
+    if (item) showTip(event, panel, item);
+    else hideTip();
+  };
+  const pressed = new Map();
+  let scale = null, left = 0, dragged = false, pending = null;
+  // A gesture starts afresh whenever a finger comes or goes.
+  const regrip = () => {
+    scale = meta.end && view.scale("x").copy();
+    left = toScreen(panel).e;
+    for (const pointer of pressed.values()) pointer.from = pointer.x;
+  };
+  const release = (event) => pressed.delete(event.pointerId) && regrip();
 
-  element.onpointerdown = (event) => {
-    if (event.button === 0) press = { at: place(event), scale: meta.end && view.scale("x").copy() };
+  box.onpointerdown = (event) => {
+    if (event.button !== 0) return;
+    pressed.set(event.pointerId, { x: event.clientX, y: event.clientY });
+    dragged = pressed.size > 1;
+    regrip();
+    if (event.pointerType !== "touch") return;
+    box.setPointerCapture(event.pointerId); // The mark that it touched may be drawn anew.
+    if (!dragged) read(event);
   };
-  element.onpointermove = (event) => {
-    const at = place(event);
-    if (press && Math.hypot(at.x - press.at.x, at.y - press.at.y) > SLOP) press.dragged = true;
-    if (press?.dragged && view.signal("zoom")) {
-      const shift = press.scale.invert(press.at.x) - press.scale.invert(at.x);
-      zoom(...press.scale.domain().map((x) => x + shift));
+  box.onpointermove = (event) => {
+    const pointer = pressed.get(event.pointerId);
+    if (pointer) {
+      pointer.x = event.clientX;
+      dragged ||= Math.hypot(pointer.x - pointer.from, event.clientY - pointer.y) > SLOP;
     }
-    const datum = !press?.dragged && under(event);
-    element.style.cursor = datum ? "pointer" : "";
-    if (datum) showTip(event, datum.condition ?? datum.curve, describe(datum, figure, view, meta));
-    else tip.hidden = true;
+    const zooms = pointer && dragged && meta.end && (pressed.size > 1 || figure.zooms[axisOf(panel)]);
+    if (zooms) zoomAlong(panel, scale, left, [...pressed.values()]);
+    else read(event);
   };
-  element.onpointerleave = () => ([press, tip.hidden] = [null, true]);
-  element.onpointerup = (event) => {
-    const datum = press && !press.dragged && under(event);
-    press = null;
+  box.onpointerup = (event) => {
+    const isClick = pressed.has(event.pointerId) && !dragged && event.pointerType !== "touch";
+    release(event);
     clearTimeout(pending);
+    const item = isClick && under(event);
     // It waits, since it may be the first half of a double click.
-    if (datum) pending = setTimeout(showLineage, meta.end ? DOUBLE_CLICK : 0, index, datum);
+    if (item) pending = setTimeout(showLineage, meta.end ? DOUBLE_CLICK : 0, panel.index, item.datum);
+  };
+  box.onpointercancel = release;
+  box.onpointerleave = (event) => {
+    release(event);
+    if (event.pointerType !== "touch") hideTip();
   };
   if (!meta.end) return;
-  element.ondblclick = () => {
+  box.ondblclick = () => {
     clearTimeout(pending);
     aside.hidden = true;
-    zoom(0, meta.end);
+    zoomTo(panel, 0, meta.end);
   };
   const onWheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const [low, high] = view.scale("x").domain();
-    const about = Math.min(Math.max(view.scale("x").invert(place(event).x), low), high);
+    const about = within(view.scale("x").invert(place(event).x), low, high);
     const factor = Math.max(1.003 ** event.deltaY, meta.narrowest / (high - low));
-    zoom(about - (about - low) * factor, about + (high - about) * factor);
+    zoomTo(panel, about - (about - low) * factor, about + (high - about) * factor);
   };
-  element.addEventListener("wheel", onWheel, { passive: false });
+  box.addEventListener("wheel", onWheel, { passive: false });
 }
 
-// A figure's controls set a parameter in each of its panels, drawn yet or not.
+// The controls above a figure
 
-function connectControls(element, figure, views) {
-  const one = (selector) => element.querySelector(selector);
-  const set = (name, value) => {
-    figure.params.find((param) => param.name === name).value = value;
-    for (const view of views) view.signal(name, value).runAsync();
-  };
+function set(figure, signals) {
+  Object.assign(figure.signals, signals);
+  figure.panels.forEach(update);
+}
+
+function connectViews(figure) {
+  const { element } = figure;
   for (const radio of element.querySelectorAll(".views input")) {
     radio.onchange = () => {
-      one(".explains").textContent = figure.views[radio.value].explains;
-      set("view", radio.value);
+      element.querySelector(".explains").textContent = figure.views[radio.value].explains;
+      set(figure, { view: radio.value });
     };
   }
-  one(".whole")?.addEventListener("click", () => {
-    for (const name of ["zoom", "ticks"]) set(name, null);
-    one(".whole").disabled = true;
-  });
-
-  const keys = [...element.querySelectorAll(".key")];
-  const choose = (isPressed) => {
-    for (const key of keys) key.ariaPressed = isPressed(key);
-    const chosen = figure.legend.filter((_, n) => keys[n].ariaPressed === "true");
-    one(".all").disabled = !chosen.length;
-    set("chosen", chosen.map((key) => key.label));
+  const whole = element.querySelector(".whole");
+  whole.onclick = () => {
+    whole.disabled = true;
+    figure.zooms = {};
+    figure.panels.forEach(update);
   };
-  for (const key of keys) key.onclick = () => choose((each) => (each.ariaPressed === "true") !== (each === key));
-  one(".all")?.addEventListener("click", () => choose(() => false));
+}
 
-  if (!figure.slider) return;
-  const { name, first, last, captions, pictures, outlines } = figure.slider, input = one(".slider input");
-  (input.oninput = () => {
-    one("output").textContent = captions?.[input.value - first] ?? input.value;
-    if (pictures?.length) one(".film").src = pictures[input.value - first];
+function connectLegend(figure) {
+  const keys = figure.element.querySelectorAll(".key");
+  const all = figure.element.querySelector(".all");
+  const labels = figure.legend.map((key) => key.label);
+  const choose = (picked) => {
+    figure.picked = picked;
+    keys.forEach((key, n) => (key.ariaPressed = picked.includes(labels[n])));
+    all.disabled = !picked.length;
+    set(figure, { chosen: picked });
+  };
+  all.onclick = () => choose([]);
+  let resting = null;
+  keys.forEach((key, n) => {
+    const label = labels[n];
+    key.onclick = () => {
+      clearTimeout(resting);
+      const others = figure.picked.filter((each) => each !== label);
+      choose(figure.picked.includes(label) ? others : [...others, label]);
+    };
+    // While a mouse rests on an entry that is on show, the other conditions fade.
+    key.onpointerenter = (event) => {
+      const isOnShow = !figure.picked.length || figure.picked.includes(label);
+      if (isOnShow && event.pointerType !== "touch") resting = setTimeout(set, FOLLOW, figure, { chosen: [label] });
+    };
+    key.onpointerleave = () => {
+      clearTimeout(resting);
+      if (figure.signals.chosen !== figure.picked) set(figure, { chosen: figure.picked });
+    };
+  });
+}
+
+function connectSlider(figure) {
+  const one = (selector) => figure.element.querySelector(selector);
+  const { name, first, last, captions, pictures, outlines } = figure.slider;
+  const input = one(".slider input");
+  input.oninput = () => {
+    const position = input.value - first;
+    one("output").textContent = captions?.[position] ?? input.value;
+    if (pictures?.length) one(".film").src = pictures[position];
     if (outlines) {
-      const [left, top, right, bottom] = outlines[input.value - first];
+      const [left, top, right, bottom] = outlines[position];
       one(".outline").style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
     }
-    set(name, +input.value);
-  })();
+    set(figure, { [name]: +input.value });
+  };
+  input.oninput();
   const play = one(".play");
   if (!play) return;
   play.onclick = () => (play.textContent = play.textContent === "Play" ? "Pause" : "Play");
-  setInterval(() => {
+  const advance = () => {
     if (play.textContent === "Play") return;
     input.value = +input.value < last ? +input.value + 1 : first;
     input.oninput();
-  }, FRAME * (last - first < 30 ? 4 : 1));
+  };
+  setInterval(advance, last - first < 30 ? 4 * FRAME : FRAME);
+}
+
+// Drawing
+
+function connect(element, index) {
+  const figure = { ...payload.charts[index], element, picked: [], zooms: {} };
+  figure.signals = { chosen: figure.picked };
+  const boxes = element.querySelectorAll(".chart");
+  figure.panels = figure.panels.map((panel, n) => (
+    { ...panel, figure, index, box: boxes[n], meta: panel.chart.usermeta ?? {}, picked: figure.picked }
+  ));
+  if (Object.keys(figure.views).length) connectViews(figure);
+  if (figure.legend.length) connectLegend(figure);
+  if (figure.slider) connectSlider(figure);
+  return figure;
+}
+
+async function drawPanel(panel) {
+  const { figure, chart, data, height } = panel;
+  const spec = {
+    ...chart,
+    width: "container",
+    height: height ?? figure.height,
+    autosize: { type: "fit-x", contains: "padding" },
+    padding: { left: 2, right: 6, top: 6, bottom: 2 },
+    params: figure.params,
+    datasets: { [data]: rowsOf(panel) },
+    config: { legend: { disable: true }, axis: figure.axis },
+  };
+  const options = { renderer: "svg", actions: false, tooltip: false, hover: false, defaultStyle: false, logLevel: 1 };
+  panel.view = (await vegaEmbed(panel.box, spec, options)).view;
+  if (panel.isBehind) update(panel);
+  answerPointer(panel);
 }
 
 async function draw() {
-  const figures = [...document.querySelectorAll("figure")], views = figures.map(() => []);
-  figures.forEach((element, index) => connectControls(element, payload.charts[index], views[index]));
-  for (const [index, element] of figures.entries()) {
-    const figure = payload.charts[index];
-    const zoomed = () => (element.querySelector(".whole").disabled = !views[index].some((view) => view.signal("zoom")));
-    for (const [n, box] of [...element.querySelectorAll(".chart")].entries()) {
-      const { chart, data, height } = figure.panels[n];
-      const spec = {
-        ...chart,
-        width: "container",
-        height: height ?? figure.height,
-        autosize: { type: "fit-x", contains: "padding" },
-        padding: { left: 2, right: 6, top: 6, bottom: 2 },
-        params: figure.params,
-        datasets: { [data]: figure.datasets[data] },
-        config: { legend: { disable: true }, axis: figure.axis },
-      };
-      const options = { renderer: "svg", actions: false, tooltip: false, hover: false, defaultStyle: false, logLevel: 1 };
-      const { view } = await vegaEmbed(box, spec, options);
-      views[index].push(view);
-      answerPointer(box, view, index, chart.usermeta ?? {}, zoomed);
-      await new Promise((resolve) => setTimeout(resolve)); // The page answers while it is drawn.
-    }
+  const figures = [...document.querySelectorAll("figure")].map(connect);
+  for (const panel of figures.flatMap((figure) => figure.panels)) {
+    await drawPanel(panel);
+    await new Promise((resolve) => setTimeout(resolve)); // The page answers while it is drawn.
   }
-  return views;
+  return figures.map((figure) => figure.panels.map((panel) => panel.view));
 }
 
 window.views = draw();

@@ -11,6 +11,7 @@ import vl_convert
 
 from gvflab.analysis import manifest_summary
 from gvflab.analysis.results import Results
+from gvflab.figures.address_space import require_address_space
 from gvflab.figures.section import Section
 
 AXIS = {"gridColor": "#eee", "titleFontWeight": "normal"}
@@ -21,6 +22,8 @@ GLYPHS = {
     "diamond": "◆",
     "cross": "✚",
     "triangle-down": "▼",
+    "triangle-left": "◀",
+    "triangle-right": "▶",
 }
 
 
@@ -47,7 +50,7 @@ def render(
         },
     }
     return _template().render(
-        title="gvflab report" if name == "report" else parts[0].title,
+        title=_title(name, parts, results.config),
         is_report=name == "report",
         banner=banner,
         sections=parts,
@@ -59,6 +62,12 @@ def render(
         libraries=_libraries(),
         script=_companion("js"),
     )
+
+
+def _title(name: str, parts: list[Section], config: Mapping[str, Any]) -> str:
+    if name == "report":
+        return str(config.get("report", {}).get("title") or "gvflab report")
+    return parts[0].title or name
 
 
 def _figure(section: Section, look: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,6 +109,7 @@ def _template() -> jinja2.Template:
 
 @cache
 def _libraries() -> str:
+    require_address_space()
     return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # Its stub is wrong.
 
 

@@ -8,9 +8,20 @@ from gvflab.analysis import plinko
 from gvflab.analysis.contrasts import compared
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
-from gvflab.analysis.smoothing import bin_width, binned
+from gvflab.analysis.smoothing import bin_width
 from gvflab.curve_id import CurveId
-from gvflab.figures.lines import ANY, NOT_NEGATIVE, Bins, Lines, mean_series, series, views
+from gvflab.figures.learning import OWN_SCORE, along_budget
+from gvflab.figures.lines import (
+    ANY,
+    NOT_NEGATIVE,
+    Axes,
+    Bins,
+    Lines,
+    mean_series,
+    merged,
+    series,
+    views,
+)
 from gvflab.figures.section import Fold, Section, View, frame
 from gvflab.figures.style import AXES, Style
 
@@ -20,8 +31,10 @@ CARTPOLE_RETURNS = (0, 500)
 """The built-in CartPole pays 1 a step, up to its step limit."""
 
 
-def _subtitle(seeds: int, episodes: int, papers: bool) -> list[str]:
-    lines = [f"{seeds} seeds. Means of {bin_width(episodes)} episodes."]
+def _subtitle(seeds: int, bins: Bins, papers: bool) -> list[str]:
+    lines = [f"{seeds} seeds."]
+    if bins.width > 1:
+        lines.append(f"Means of {bins.width:,} episodes.")
     if papers and seeds < PROTOCOL_SEEDS:
         lines.append(f"Fewer than the protocol's {PROTOCOL_SEEDS} seeds.")
     return lines
@@ -36,7 +49,7 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
     style = Style(results.config)
     settings = results.config["chains"][chain] if chain else results.config["plinko"]
     default = plinko.default_point(settings)
-    episodes = settings["episodes"]
+    stored = Bins(bin_width(settings["episodes"]), settings["episodes"])
     level = results.confidence
     section = Section(
         f"Error on {style.name(chain)}"
@@ -45,7 +58,6 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
         "Root-mean-square error against the exact values. Each row varies one parameter. All "
         "methods see the same trajectories, so their differences are paired by seed. A mean stops "
         "where one of its runs diverged.",
-        _subtitle(settings["seeds"], episodes, not chain),
         columns=3,
         height=170,
     )
@@ -61,7 +73,10 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
     for name, values in settings["sweep"].items():
         for point in (default | {name: value} for value in sorted(values)):
             runs = {method: plinko.runs_at(summary, method, point) for method in methods}
-            curves = {method: plinko.smoothed(summary, method, point) for method in methods}
+            curves = {}
+            for method in methods:
+                smoothed = plinko.smoothed(summary, method, point)
+                curves[method], bins = merged(smoothed, stored, style.most_bins)
             lost = {method: rows["diverged"].sum() for method, rows in runs.items()}
             notes = [
                 f"{style.name(m)}: {n} of {settings['seeds']} diverged."
@@ -71,7 +86,7 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
             titles = {"mean": AXES["error"], "paired": f"{AXES['error']} minus TD(λ)'s"}
             lines.open(
                 f"{plinko.GREEK[name]} = {point[name]:g}",
-                titles,
+                Axes(titles),
                 notes,
                 group=f"Varying {plinko.GREEK[name]}",
             )
@@ -85,13 +100,8 @@ def errors(results: Results, chain: str | None = None) -> Section | None:
                     None if lost[method] else runs[method]["area"].to_numpy().mean()
                 )
                 identity = CurveId(chain or "plinko", method, plinko.describe(point, default))
-                lines.add(
-                    identity,
-                    [runs[method]["artifact"][0]],
-                    rows,
-                    Bins(bin_width(episodes), episodes),
-                    **facts,
-                )
+                lines.add(identity, [runs[method]["artifact"][0]], rows, bins, **facts)
+            section.subtitle = _subtitle(settings["seeds"], bins, not chain)
 
     def means(table: pl.DataFrame, *more: str) -> pl.DataFrame:
         groups = table.group_by(
@@ -119,7 +129,6 @@ def cartpole(results: Results) -> Section | None:
     settings = results.config["cartpole"]
     rows = []
     own = settings.get("environment")
-    episodes = settings["episodes"]
     place = style.name(Path(own).stem if own and own.endswith(".py") else own or "cartpole")
     section = Section(
         f"Expected traces in deep control on {place}"
@@ -128,7 +137,6 @@ def cartpole(results: Results) -> Section | None:
         "Online Q(λ) with a neural network, and the same with an expected trace for its last "
         "layer, which is learned with the step size β. Each method chose its step size α on the "
         "same tuning seeds. Q(λ) has no β, so its runs are the same in every panel.",
-        _subtitle(settings["seeds"], episodes, not own),
         columns=3,
     )
     lines = Lines(section, style, views(results.confidence, "seeds"))
@@ -140,22 +148,18 @@ def cartpole(results: Results) -> Section | None:
             for m, c in curves.items()
             if c.diverged.any()
         ]
-        lines.open(f"{place}, β = {beta:g}", AXES["return"], lost)
+        lines.open(f"{place}, β = {beta:g}", Axes(AXES["return"]), lost)
         for method, curve in curves.items():
-            runs = binned(curve.values)
+            runs, bins = along_budget(curve, style.most_bins)
             choice = results.inputs(curve, "choice")[0]["facts"]
             about = [
-                {"seed": seed, "artifact": key}
-                for seed, key in zip(curve.seeds.tolist(), curve.sources, strict=True)
+                {"seed": seed, "artifact": key, "tip": {OWN_SCORE: score}}
+                for seed, key, score in zip(
+                    curve.seeds.tolist(), curve.sources, curve.scores.tolist(), strict=True
+                )
             ]
             drawn = series(runs, runs, about, results.confidence, ANY if own else CARTPOLE_RETURNS)
-            lines.add(
-                curve.identity,
-                curve.artifacts,
-                drawn,
-                Bins(bin_width(episodes), episodes),
-                score=curve.scores.mean(),
-            )
+            lines.add(curve.identity, curve.artifacts, drawn, bins, score=curve.scores.mean())
             if method in methods:
                 versus = {} if curve is plain else compared(curve, plain, results.confidence)
                 rows.append(
@@ -168,5 +172,6 @@ def cartpole(results: Results) -> Section | None:
                     | {f"last {LAST_EPISODES}": float(curve.values[:, -LAST_EPISODES:].mean())}
                     | {name: versus.get(name) for name in ("difference", "low", "high")}
                 )
+    section.subtitle = _subtitle(settings["seeds"], bins, not own)
     section.tables["Return per episode, and its difference from Q(λ)"] = frame(rows)
     return lines.draw()

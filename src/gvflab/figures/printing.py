@@ -2,21 +2,35 @@
 
 import textwrap
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import groupby
+from math import ceil
 from typing import Any
 
 import vl_convert
 
 from gvflab.errors import UserError
+from gvflab.figures.address_space import require_address_space
 from gvflab.figures.embedded import payload
 
+Spec = dict[str, Any]
+
+# Lengths are in points.
 WIDTH = 960
+NARROW = 600
+"""Up to this width, a figure has small text and little space between its parts."""
 AXIS = 52
-GAP = 16
 MARGIN = 5
-"""The widths in points of a whole figure, a vertical axis, a gap between panels and the margin."""
 NARROWEST = 0.5
 """A panel may shrink to this share of its width before its row is split."""
+LEAST_WIDTH = 105
+"""The same in points, for a panel with axes."""
+BOARDS = 8
+"""A figure of this many columns has boards, which have no axes."""
+LEAST_PLOT_SHARE = 0.55
+"""The share of a narrow figure's height that its plots grow to."""
+TALLEST = 1.4
+"""The greatest height that a plot grows to, as a multiple of its width."""
 LETTER = 0.5
 """A letter's mean width, as a share of its size."""
 OWN_COLOURS = {"scale": {"color": "independent"}}
@@ -27,89 +41,174 @@ def export(page: str, kind: str) -> bytes:
     content = payload(page)
     if not content["charts"]:
         raise UserError("The figure has no chart to export.")
-    width = content["config"].get("figure", {}).get("width")
-    chart = _composed(content["charts"][0], content["banner"], width or WIDTH, 0)
-    if width:  # What the axes' labels take is known only once they are drawn.
-        excess = vl_convert.vegalite_to_scenegraph(chart)["width"] - width
-        chart = _composed(content["charts"][0], content["banner"], width, excess)
+    require_address_space()
+    look = content["config"].get("figure", {})
+    width = look.get("width")
+    sheet = Sheet(content["charts"][0], content["banner"], width or WIDTH, look.get("notes", True))
+    if width:
+        sheet = sheet.fitted()
     if kind == "svg":
-        return vl_convert.vegalite_to_svg(chart).encode()
+        return vl_convert.vegalite_to_svg(sheet.chart()).encode()
     if kind == "pdf":
-        return vl_convert.vegalite_to_pdf(chart)
-    return vl_convert.vegalite_to_png(chart, scale=max(2, 1200 / (width or WIDTH)))
+        return vl_convert.vegalite_to_pdf(sheet.chart())
+    return vl_convert.vegalite_to_png(sheet.chart(), scale=max(2, 1200 / sheet.width))
 
 
-def _title(text: str, notes: Iterable[str], size: int, small: int, width: float) -> dict[str, Any]:
-    def wrapped(line: str, size: float) -> list[str]:
-        return textwrap.wrap(line, max(int(width / size / LETTER), 10))
+@dataclass(frozen=True)
+class Sheet:
+    """A figure's layout at one width."""
 
-    heading = wrapped(text, 1.15 * size)
-    lines = wrapped(" ".join(notes), small)
-    if not heading:  # Vega draws no subtitle under an empty title.
-        return {"text": lines or "", "fontSize": small, "fontWeight": "normal", "color": "#444"}
-    under = {"subtitle": lines, "subtitleFontSize": small, "subtitleColor": "#444"} if lines else {}
-    return {"text": heading, "fontSize": size, "anchor": "start"} | under
+    figure: Spec
+    banner: str
+    width: float
+    has_notes: bool
+    excess: float = 0
+    """The width that the axes' labels take beyond what is allowed for them."""
+    grown_height: float = 0
 
+    def fitted(self) -> "Sheet":
+        """The same at exactly its width, with plots that have most of a narrow figure's height.
 
-def _composed(figure: dict[str, Any], banner: str, width: float, excess: float) -> dict[str, Any]:
-    columns = min(figure["columns"], max(int(figure["columns"] * width / WIDTH / NARROWEST), 1))
-    room = width - 2 * MARGIN - excess
-    each = (room + GAP) / columns - GAP
-    large, medium, small = (15, 12, 10) if width > 600 else (10, 9, 8)
-    rows = []
-    for heading, panels in groupby(figure["panels"], lambda panel: panel["group"]):
+        What the text takes is known only once it is drawn.
+        """
+        drawn = vl_convert.vegalite_to_scenegraph(self.chart())
+        sheet = replace(self, excess=drawn["width"] - self.width)
+        rows = self._rows_of_plots()
+        if self.width > NARROW or self.figure["fixed_height"] or not rows:
+            return sheet
+        text = drawn["height"] - rows * self._height
+        wanted = text * LEAST_PLOT_SHARE / (1 - LEAST_PLOT_SHARE) / rows
+        return replace(sheet, grown_height=min(wanted, TALLEST * sheet._plot_width))
+
+    def chart(self) -> Spec:
+        figure = self.figure
+        large, _, small = self._sizes
+        chart = {
+            "vconcat": [self._group(heading, panels) for heading, panels in self._groups],
+            "spacing": self._gap,
+            "padding": MARGIN,
+            **self._title(figure["title"], self._notes(), large, self._room),
+            "params": figure["params"],
+            "datasets": figure["datasets"],
+            "config": {
+                "legend": self._legend(),
+                "axis": figure["axis"] | {"labelFontSize": small, "titleFontSize": small + 1},
+            },
+        }
+        if not figure["legend"]:
+            chart["resolve"] = OWN_COLOURS
+        return chart
+
+    @property
+    def _sizes(self) -> tuple[int, int, int]:
+        """Of the figure's title, of a panel's title, and of notes and labels."""
+        return (15, 12, 10) if self.width > NARROW else (10, 9, 8)
+
+    @property
+    def _gap(self) -> int:
+        return 16 if self.width > NARROW else 8
+
+    @property
+    def _room(self) -> float:
+        return self.width - 2 * MARGIN - self.excess
+
+    @property
+    def _has_axes(self) -> bool:
+        return bool(self.figure["columns"] < BOARDS)
+
+    @property
+    def _columns(self) -> int:
+        wanted: int = self.figure["columns"]
+        narrowest = NARROWEST * WIDTH / wanted
+        if self._has_axes:
+            narrowest = max(narrowest, LEAST_WIDTH)
+        return min(wanted, max(int(self.width / narrowest), 1))
+
+    @property
+    def _panel_width(self) -> float:
+        return (self._room + self._gap) / self._columns - self._gap
+
+    @property
+    def _plot_width(self) -> float:
+        return self._panel_width - AXIS if self._has_axes else self._panel_width
+
+    @property
+    def _height(self) -> float:
+        """A narrow plot is lower too, unless its height was asked for."""
+        height: float = self.figure["height"]
+        if self.figure["fixed_height"]:
+            return height
+        in_proportion = max(0.55 * self._panel_width, min(105, self._plot_width))
+        return max(min(height, in_proportion), self.grown_height)
+
+    @property
+    def _groups(self) -> list[tuple[str, list[Spec]]]:
+        groups = groupby(self.figure["panels"], lambda panel: panel["group"])
+        return [(heading, list(panels)) for heading, panels in groups]
+
+    def _rows_of_plots(self) -> int:
+        """The rows of those panels that have no height of their own."""
+        counts = (sum(not panel["height"] for panel in panels) for _, panels in self._groups)
+        return sum(ceil(count / self._columns) for count in counts)
+
+    def _group(self, heading: str, panels: list[Spec]) -> Spec:
+        _, medium, _ = self._sizes
         charts = [
             panel["chart"]
-            | {
-                "width": each - AXIS if figure["columns"] < 8 else each,
-                "height": panel["height"] or _height(figure, each),
-            }
-            | {"title": _title(panel["title"], panel["notes"], medium, small, each)}
+            | {"width": self._plot_width, "height": panel["height"] or self._height}
+            | self._title(panel["title"], panel["notes"], medium, self._panel_width)
             for panel in panels
         ]
-        row = {"concat": charts, "columns": columns, "spacing": GAP}
-        if not figure["legend"]:
-            row["resolve"] = OWN_COLOURS
+        group = {"concat": charts, "columns": self._columns, "spacing": self._gap}
+        if not self.figure["legend"]:
+            group["resolve"] = OWN_COLOURS
+        return group | self._title(heading, (), medium + 1, self._room)
+
+    def _notes(self) -> list[str]:
+        figure = self.figure
+        notes = [self.banner, *figure["subtitle"]]
+        if figure["views"]:  # A print shows the first view.
+            notes.append(next(iter(figure["views"].values()))["explains"])
+        if slider := figure["slider"]:
+            notes.append(f"{slider['label']}: {slider['value']}.")
+        return notes
+
+    def _title(self, text: str, notes: Iterable[str], size: int, width: float) -> Spec:
+        """A chart's `title` property, or nothing if there is no text."""
+
+        def wrapped(line: str, size: float) -> list[str]:
+            return textwrap.wrap(line, max(int(width / size / LETTER), 10))
+
+        small = self._sizes[-1]
+        heading = wrapped(text, 1.15 * size)
+        lines = wrapped(" ".join(notes).strip(), small) if self.has_notes else []
         if heading:
-            row["title"] = _title(heading, (), medium + 1, small, room)
-        rows.append(row)
-    notes = [
-        banner,
-        *figure["subtitle"],
-        *(view["explains"] for view in list(figure["views"].values())[:1]),
-    ]
-    if slider := figure["slider"]:
-        notes.append(f"{slider['label']}: {slider['value']}.")
-    longest = max((len(key["label"]) for key in figure["legend"]), default=0)
-    legend = {"orient": "top", "labelFontSize": medium, "labelLimit": room - 40, "symbolOpacity": 1}
-    legend |= {
-        "symbolStrokeWidth": 2,
-        "offset": 8,
-        "columns": max(int((room - AXIS) / (longest * medium * LETTER + 40)), 1),
-    }
-    if not any(key["shape"] for key in figure["legend"]):
-        legend |= {"symbolType": "stroke", "symbolSize": 300}
-    chart = {
-        "vconcat": rows,
-        "spacing": GAP,
-        "padding": MARGIN,
-        "title": _title(figure["title"], notes, large, small, room),
-        "params": figure["params"],
-        "datasets": figure["datasets"],
-        "config": {
-            "legend": legend,
-            "axis": figure["axis"] | {"labelFontSize": small, "titleFontSize": small + 1},
-        },
-    }
-    if not figure["legend"]:
-        chart["resolve"] = OWN_COLOURS
-    return chart
+            title = {"text": heading, "fontSize": size}
+            if lines:
+                title |= {"subtitle": lines, "subtitleFontSize": small, "subtitleColor": "#444"}
+        elif lines:  # Vega draws no subtitle under an empty title.
+            title = {"text": lines, "fontSize": small, "fontWeight": "normal", "color": "#444"}
+        else:
+            return {}
+        return {"title": title | {"anchor": "start"}}
 
-
-def _height(figure: dict[str, Any], width: float) -> float:
-    """A narrow panel is lower too, unless its height was asked for."""
-    return float(
-        figure["height"]
-        if figure["fixed_height"]
-        else min(figure["height"], max(0.55 * width, 105))
-    )
+    def _legend(self) -> Spec:
+        keys = self.figure["legend"]
+        _, medium, small = self._sizes
+        size = medium if self.width > NARROW else small
+        longest = max((len(key["label"]) for key in keys), default=0)
+        entry = longest * size * LETTER + (40 if self.width > NARROW else 24)
+        legend = {
+            "orient": "top",
+            "offset": self._gap / 2,
+            "columns": max(int((self._room - AXIS * 0.75) / entry), 1),
+            "labelFontSize": size,
+            "labelLimit": self._room - AXIS - 24,
+            "symbolOpacity": 1,
+            "symbolStrokeWidth": 2,
+        }
+        if self.width <= NARROW:
+            legend |= {"clipHeight": size + 1, "rowPadding": 1, "columnPadding": 4}
+        if not any(key["shape"] for key in keys):
+            legend |= {"symbolType": "stroke", "symbolSize": 300}
+        return legend

@@ -10,7 +10,8 @@ from gvflab.analysis.results import Results
 from gvflab.arrays import Array
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
-from gvflab.figures.lines import ANY, X_TITLES, Bins, Lines, Range, series, views
+from gvflab.figures.learning import about_runs, narrowed
+from gvflab.figures.lines import ANY, X_TITLES, Axes, Bins, Lines, Range, merged, series, views
 from gvflab.figures.section import Section
 from gvflab.figures.style import Style
 
@@ -26,13 +27,14 @@ MEASURES: dict[str, tuple[str, Callable[[Array], Array], Range]] = {
 def training(results: Results) -> Section | None:
     if "training" not in results.tables:
         return None
-    curves = list(results.curves.values())
+    curves = narrowed(results, results.curves.values())
     section = Section(
         "Inside the learners",
         "The loss (that of the TD errors, and any objective), the mean prediction for the "
         "actions taken, and the share of the last hidden layer's units that were ever on, each "
         "over the batches since the point before. In pre-training that layer is the encoder's "
-        "output. A line ends where one of its learners diverged.",
+        "output. A line ends where the loss of one of its learners stopped being finite. An "
+        "encoder also counts as diverged if its loss grew far too large, but its line goes on.",
         context.subtitle(results, curves),
         columns=len(MEASURES),
         height=140,
@@ -40,10 +42,12 @@ def training(results: Results) -> Section | None:
     style = Style(results.config)
     lines = Lines(section, style, views(results.confidence, context.units(curves)))
     records = results.table("training").partition_by(*CurveId._fields, "phase", as_dict=True)
-    for swept in dict.fromkeys(identity.swept for identity in results.curves):
-        families = context.families((c for c in curves if c.identity.swept == swept), style)
-        for family, some in families.items():
-            name = f"{family}, {swept}" if swept else family
+    by_variant: dict[str | None, list[Curve]] = {}
+    for curve in curves:
+        by_variant.setdefault(style.variant(curve.identity), []).append(curve)
+    for variant, of_variant in by_variant.items():
+        for family, some in context.families(of_variant, style).items():
+            name = f"{family}, {variant}" if variant else family
             for phase, label in PHASES.items():
                 by_axis: dict[str, dict[Curve, pl.DataFrame]] = {}
                 for curve in some:
@@ -70,19 +74,21 @@ def _draw_row(
     shown: dict[Curve, pl.DataFrame],
 ) -> None:
     pretraining = phase == "pretraining"
-    notes = []
     if pretraining:
         notes = context.warnings(results, (key for curve in shown for key in curve.artifacts))
+    else:
+        lost = [f"{lines.label(c.identity)} {c.diverged.sum()}" for c in shown if c.diverged.any()]
+        notes = [f"Runs that diverged: {', '.join(lost)}."] if lost else []
     learners = {
         c: rows.partition_by("encoder" if pretraining else "seed", as_dict=True)
         for c, rows in shown.items()
     }
     for measure, (label, transform, possible) in MEASURES.items():
-        lines.open("", label, notes, x_title, title)
+        lines.open("", Axes(label, x_title), notes, title)
         notes = []
         for curve, records in learners.items():
             end = 100 if pretraining else curve.budget.length
-            about = context.runs_of(curve)
+            about = about_runs(curve)
             if pretraining:
                 about = [
                     {"encoder": n, "artifact": each["key"]}
@@ -93,6 +99,7 @@ def _draw_row(
             with np.errstate(all="ignore"):
                 runs = transform(np.array([_at(shares, each, measure) for each in own]))
             runs[~np.isfinite(runs)] = np.nan
+            runs, bins = merged(runs, Bins(end / len(shares), end), lines.style.most_bins)
             drawn = series(
                 runs,
                 runs if pretraining else curve.units(runs),
@@ -100,7 +107,7 @@ def _draw_row(
                 results.confidence,
                 possible,
             )
-            lines.add(curve.identity, curve.artifacts, drawn, Bins(end / len(shares), end))
+            lines.add(curve.identity, curve.artifacts, drawn, bins)
 
 
 def _at(shares: Array, records: pl.DataFrame | None, measure: str) -> Array:
