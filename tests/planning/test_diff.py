@@ -11,6 +11,7 @@ from gvflab.cli.diff import lines
 from gvflab.config.validation import validated
 
 RELEASED = yaml.safe_load((ROOT / "snapshots/reference/config.yaml").read_text())
+NO_JUDGE = "judge: only A has one; the other tunes pre-training by the GVFs' fit"
 
 
 def listed(before, after):
@@ -31,7 +32,7 @@ def today(**changes):
 
 def test_new_and_respelled_defaults_are_not_differences():
     assert today()["tasks"]["empty"]["crop"] != RELEASED["tasks"]["empty"]["crop"]
-    assert listed(RELEASED, today()) == []
+    assert listed(RELEASED, today()) == [NO_JUDGE]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_new_and_respelled_defaults_are_not_differences():
     ],
 )
 def test_a_real_difference_is_listed_alone(changes, line):
-    assert listed(RELEASED, today(**changes)) == [line]
+    assert listed(RELEASED, today(**changes)) == [NO_JUDGE, line]
 
 
 def test_a_task_with_a_dot_in_its_name_is_compared():

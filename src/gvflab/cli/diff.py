@@ -10,6 +10,7 @@ from gvflab.analysis.budget import Budget
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import mean_difference
 from gvflab.arrays import Array
+from gvflab.config.judge import has_judge, without_judge
 from gvflab.results.changes import changed_settings
 from gvflab.results.stored_config import comparable
 
@@ -53,7 +54,12 @@ def _settings(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
     shared = [name for name in before["tasks"] if name in after["tasks"]]
     for config in before, after:
         config["tasks"] = {name: config["tasks"][name] for name in shared}
-    return [f"{name}: {change}" for name, change in changed_settings(before, after).items()]
+    said = []
+    if has_judge(before) != has_judge(after):
+        side = "A" if has_judge(before) else "B"
+        said.append(f"judge: only {side} has one; the other tunes pre-training by the GVFs' fit")
+        before, after = without_judge(before), without_judge(after)
+    return said + [f"{name}: {change}" for name, change in changed_settings(before, after).items()]
 
 
 def _change(x: Scores, y: Scores, confidence: float) -> str:

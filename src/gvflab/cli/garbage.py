@@ -10,7 +10,7 @@ from gvflab.errors import UserError
 from gvflab.layout import RESULTS, STORE, job_file, order_file
 from gvflab.plan.outputs import Plan
 from gvflab.results.estimates import duration
-from gvflab.results.record import Record
+from gvflab.results.record import Record, records_of
 from gvflab.store import files, own_code, snapshots
 from gvflab.store.artifacts import DamageError, Store, read_sealed
 from gvflab.store.lock import lock_results
@@ -26,6 +26,8 @@ def used(store: Store, configs: Sequence[Config]) -> set[str]:
     roots = [id for id in kept if id in store]
     for plan in map(Plan, configs):
         kept |= with_ancestors(make() for make in plan.outputs.values()).keys()
+        for file in records_of(plan.resolved):  # What it last built, before any edit or upgrade.
+            kept.update(read_sealed(file)["artifacts"])
     for folder in snapshots.every():
         kept |= {each["id"] for each in snapshots.load(folder).manifests.values()}
     # What is on show under results/ must stay auditable.

@@ -65,6 +65,10 @@ def _print(lines: Iterable[object]) -> None:
         console.print(str(line))
 
 
+def _print_notes(notes: Iterable[str]) -> None:
+    _print(f"Note: {note}" for note in dict.fromkeys(notes))
+
+
 @contextmanager
 def _record(
     files: list[Path] | None = None, overrides: list[str] | None = None
@@ -74,7 +78,7 @@ def _record(
 
     record = Record.read(files or (), overrides or ())
     yield record
-    _print(f"Note: {note}" for note in record.notes)
+    _print_notes(record.notes)
 
 
 @app.command()
@@ -264,7 +268,7 @@ def compare(
     _enter(directory)
     source = open_source(snapshot, configfile or (), config or ())
     console.print(compare.compare(source, first, second, partial), soft_wrap=False)
-    _print(f"Note: {note}" for note in source.notes)
+    _print_notes(source.notes)
 
 
 @app.command()

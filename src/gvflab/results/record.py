@@ -1,19 +1,23 @@
 """The record of a build: which artifacts stand behind each of its config's curves."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gvflab.analysis.results import Results
 from gvflab.catalogue import AUXILIARY, GATHERED
+from gvflab.config.judge import without_judge
 from gvflab.config.validation import validated
 from gvflab.curve_id import CurveId
+from gvflab.errors import UserError
 from gvflab.layout import STORE
 from gvflab.plan.load_config import read_built_config
 from gvflab.plan.outputs import Plan
 from gvflab.results.changes import staleness
 from gvflab.results.matching import Matcher
+from gvflab.results.stored_config import comparable
 from gvflab.stages.outputs.table import gather
 from gvflab.store import configs
 from gvflab.store.artifacts import Artifact, DamageError, Store, read_sealed
@@ -41,13 +45,20 @@ class Record:
     @classmethod
     def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> "Record":
         """The record of the config that is given, or else of the latest build."""
-        if files or overrides or not (path := configs.latest()):
-            config = read_built_config(files, overrides).resolved()
-            path = configs.path_of(config)
-        else:
+        if not (files or overrides) and (path := configs.latest()):
             config = configs.load(path)
-        if configs.record_of(path).exists():
-            found = read_sealed(configs.record_of(path))
+            records = list(filter(Path.exists, [configs.record_of(path)]))
+        else:
+            config = _config_of(files, overrides)
+            records = records_of(config)
+        if len(records) > 1:
+            saved = ", ".join(str(file.with_suffix(".yaml")) for file in records)
+            raise UserError(
+                "An earlier release built this config more than once, with settings that gvflab "
+                f"no longer has. Give the saved config of the build that you mean: {saved}."
+            )
+        if records:
+            found = read_sealed(records[0])
         else:
             found = Plan(validated(config), checked=False).record(Matcher(Store(STORE)).closest)
         curves = {CurveId(*identity): stages for identity, _, stages in found["curves"]}
@@ -96,3 +107,26 @@ class Record:
                     f"{identity.name} is left out: {len(made)} of its {len(ids)} blocks have run."
                 )
         return finished
+
+
+def _config_of(files: Sequence[Path], overrides: Sequence[str]) -> dict[str, Any]:
+    if len(files) == 1 and not overrides and configs.is_saved(files[0]):
+        return configs.load(files[0])  # As it was saved, since that names its record.
+    return read_built_config(files, overrides).resolved()
+
+
+def records_of(config: Mapping[str, Any]) -> list[Path]:
+    """The file with the record of this config's build, or else those that earlier releases left.
+
+    They had other settings, so they named the same config after another digest.
+    """
+    own = configs.record_of(configs.path_of(config))
+    if own.exists():
+        return [own]
+    wanted = without_judge(comparable(config))
+    alike = []
+    for file in configs.records():
+        with suppress(DamageError):  # Nothing says that it is of this config.
+            if without_judge(comparable(read_sealed(file)["config"])) == wanted:
+                alike.append(file)
+    return alike

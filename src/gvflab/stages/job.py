@@ -146,7 +146,7 @@ def main(job_file: str, log_file: str) -> None:
     earlier_seconds = time.process_time()
     # A job outlives a Snakemake that is killed. The next build's job waits, and keeps its result.
     lock_file = Path(log_file).with_suffix(".lock")
-    if lock_file.exists() and lock.is_held(lock_file):
+    if lock.is_held(lock_file):
         log.info("waiting for an earlier build's job, which is still making this artifact")
     with lock.hold(lock_file), supervised(job["order"]["id"]):
         terminal = job_log.capture_output(Path(log_file))

@@ -37,6 +37,11 @@ def record_of(path: Path) -> Path:
     return path.with_suffix(".json")
 
 
+def records() -> list[Path]:
+    """The record of each config that has been built."""
+    return sorted(path for path in CONFIGS.glob("*.json") if path != BASES)
+
+
 def command(target: Path | str, config: Path | str) -> str:
     """The command that builds a target from a saved config, whatever `config.yaml` says by then."""
     return shlex.join(["snakemake", str(target), "-j", "8", "--configfile", str(config)])

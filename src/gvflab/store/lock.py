@@ -38,6 +38,8 @@ def hold(path: Path) -> TextIO:
 
 
 def is_held(path: Path) -> bool:
+    if not path.exists():
+        return False
     with path.open() as handle:
         try:
             fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
