@@ -5,14 +5,14 @@ figure may read tables of both kinds.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from gvflab import curve_filters as filters
-from gvflab.curve_filters import CurveFilter
+from gvflab.curve_filters import CurveFilter, Selection
 
 AUXILIARY = "auxiliary"
 PREDECESSOR = "predecessor"
@@ -37,6 +37,8 @@ class Output:
     """The curves that the output covers. Its source tables are narrowed to these."""
     requires: CurveFilter | None = None
     """The output exists only if one of its curves also passes this filter."""
+    selection: Selection | None = None
+    """Narrows the output's curves further, by the config and the study's other curves."""
     only_evaluated: bool = False
     """Whether a gathered table covers only the curves whose task has an `evaluation`."""
     sections: tuple[str, ...] = ()
@@ -98,6 +100,12 @@ INFERRED = {
     "scores": _auxiliary("analysis.scores:scores", CURVES),
     "aggregate": _auxiliary("analysis.aggregate:aggregate", CURVES),
     "contrasts": _auxiliary("analysis.contrasts:contrasts", CURVES),
+    "planned_contrasts": _auxiliary(
+        "analysis.planned_contrasts:planned_contrasts",
+        CURVES,
+        selection=filters.in_planned_pairs,
+        sections=("report",),
+    ),
     "correlations": _auxiliary("analysis.correlations:correlations", ("representations",)),
     "combination_contrasts": _auxiliary("analysis.combination:contrasts", ("combination",)),
     "luck": _auxiliary("analysis.luck:luck", CURVES, filters.rival),
@@ -124,10 +132,13 @@ REPORT = Output(None, "figures.report:report", (*DRAWN_FROM, *INFERRED), section
 def _figure_of(table: str, builder: str) -> Output:
     """The figure of an inferred table, which covers the same curves as that table."""
     inferred = INFERRED[table]
-    return _auxiliary(builder, (*inferred.sources, table), inferred.curves, inferred.requires)
+    return replace(inferred, builder=builder, sources=(*inferred.sources, table))
 
 
 _FIGURES = {
+    "planned_contrasts": _figure_of(
+        "planned_contrasts", "figures.planned_contrasts:planned_contrasts"
+    ),
     "conditions": _auxiliary(
         "figures.learning:conditions",
         (*CURVES, "scores"),
@@ -135,7 +146,10 @@ _FIGURES = {
         requires=filters.named,
     ),
     "sweep": Output(
-        None, "figures.sweep:sweep", (*CURVES, "predecessor_sweep", "scores"), filters.swept
+        None,
+        "figures.sweep:sweep",
+        (*CURVES, "predecessor_sweep", "scores"),
+        selection=filters.along_sweeps,
     ),
     "variants": _figure_of("variant_claims", "figures.variants:variants"),
     "variance": _figure_of("variance", "figures.variance:variance"),
@@ -162,7 +176,7 @@ _FIGURES = {
 }
 _LAST_FIGURES = {
     "training": _auxiliary("figures.training:training", ("training", *CURVES)),
-    "step_sizes": _auxiliary("figures.step_sizes:step_sizes", CURVES, filters.unswept),
+    "step_sizes": _auxiliary("figures.step_sizes:step_sizes", CURVES),
 }
 
 

@@ -4,11 +4,18 @@ The planner trains the curves that pass an output's filter, and the output's cod
 curves by the same filter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any
 
+from gvflab import curve_words
 from gvflab.curve_id import CurveId
+from gvflab.errors import UserError
 
 CurveFilter = Callable[[CurveId], bool]
+Config = Mapping[str, Any]
+Selection = Callable[[Config, Collection[CurveId]], set[CurveId]]
+"""Picks from all of a study's curves, where a curve alone does not tell whether it belongs."""
 
 
 def every(curve: CurveId) -> bool:
@@ -79,6 +86,24 @@ def on_door_key(curve: CurveId) -> bool:
 def of_cumulant(name: str) -> CurveFilter:
     """The listed curves of this cumulant or objective, and the baselines."""
     return lambda curve: curve.is_main and curve.cumulant in (name, None)
+
+
+def planned_pairs(config: Config, curves: Collection[CurveId]) -> list[tuple[CurveId, CurveId]]:
+    """The pairs of these curves that `report.contrasts` names."""
+    pairs = []
+    for first, second in config.get("report", {}).get("contrasts", ()):
+        with suppress(UserError):  # The words were checked, but their curves may be unfinished.
+            pairs += curve_words.pairs(first, second, curves)
+    return list(dict.fromkeys(pairs))
+
+
+def in_planned_pairs(config: Config, curves: Collection[CurveId]) -> set[CurveId]:
+    return {curve for pair in planned_pairs(config, curves) for curve in pair}
+
+
+def along_sweeps(config: Config, curves: Collection[CurveId]) -> set[CurveId]:
+    """The swept curves, and each one's condition without the sweep."""
+    return {each for curve in filter(swept, curves) for each in (curve, curve.unswept)}
 
 
 def all_of(*filters: CurveFilter | None) -> CurveFilter:

@@ -5,8 +5,10 @@ from studies import ROOT
 
 from gvflab.analysis import health
 from gvflab.analysis.claims.table import claims
+from gvflab.cli.redraw import results_to_draw
 from gvflab.figures.drawing import sections
-from gvflab.plan.load_config import read_config
+from gvflab.figures.report import agents_health
+from gvflab.plan.load_config import read_built_config, read_config
 from gvflab.plan.outputs import Plan
 from gvflab.results.snapshot_tables import results_of
 from gvflab.store import snapshots
@@ -49,7 +51,7 @@ def test_the_health_checks_find_its_failed_runs_and_constant_encoders(results):
 def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
     folder = FOLDER.with_name(name)
     curves = results_of(snapshots.load(folder)).curves
-    plan = Plan(read_config([folder / snapshots.CONFIG]))
+    plan = Plan(read_built_config([folder / snapshots.CONFIG]), checked=False)
     assert list(curves) == [each.identity for each in plan.experiments]
     assert min(len(curve.block_scores) for curve in curves.values()) >= 10
     size = sum(path.stat().st_size for path in folder.rglob("*"))
@@ -57,18 +59,29 @@ def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_a_studys_snapshot_is_of_its_preset(name):
-    files = ROOT / f"workflow/presets/{name}.yaml", FOLDER.with_name(name) / snapshots.CONFIG
-    preset, stored = ([job.id for job in Plan(read_config([x])).needs("train")] for x in files)
-    assert stored == preset
+def test_a_studys_snapshot_asks_its_presets_question(name):
+    preset = read_config([ROOT / f"workflow/presets/{name}.yaml"])
+    drawn = results_to_draw(snapshots.load(FOLDER.with_name(name)))
+    assert preset.report.question
+    assert drawn.config["report"] == preset.resolved()["report"]
 
 
-def test_figures_of_variants_say_where_centring_is_off_and_why_a_claim_is_missing():
+def test_the_swept_runs_of_robustness_are_checked_and_judged():
     results = results_of(snapshots.load(FOLDER.with_name("robustness")))
-    (sweep,), (variants,) = (sections(name, results) for name in ("sweep", "variants"))
+    sweep, variants, step_sizes = (
+        sections(name, results)[0] for name in ("sweep", "variants", "step_sizes")
+    )
+    adam = "main_task_learning (target_period=128, optimiser=adam)"
     assert (
         "Frozen features are centred and scaled, except where centring is false." in sweep.subtitle
     )
-    assert "With target_period=128; optimiser=adam, 9 of 20 scratch runs on Empty" in " ".join(
-        variants.subtitle
+    assert f"With {adam}, 9 of 20 scratch runs on Empty did not learn." in variants.caption
+    assert variants.answer[2].startswith(
+        "With centring=false, newly not reproduced against scratch: pre-training helps"
     )
+    assert variants.answer[0] == (
+        f"Of the 10 verdicts, 4 survive with centring=false; 8 survive with {adam}."
+    )
+    assert f"of 40 with {adam}" in step_sizes.subtitle[1]
+    failed = agents_health(results).tables["Failed checks with centring=false"]
+    assert "4 of 20 untrained runs ended having learned" in failed["found"]

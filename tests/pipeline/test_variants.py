@@ -49,7 +49,7 @@ def test_the_follow_up_study_of_the_how_to(tmp_path):
     [
         ("data_or_question", "conditions", 14),
         ("backward", "conditions", 8),
-        ("robustness", "sweep", 6),
+        ("robustness", "sweep", 9),
     ],
 )
 def test_a_preset_runs_at_smoke_size(tmp_path, preset, target, curves):
@@ -59,7 +59,7 @@ def test_a_preset_runs_at_smoke_size(tmp_path, preset, target, curves):
     files = [f"workflow/presets/{name}.yaml" for name in (preset, "smoke")]
     study.snakemake(f"results/figures/{target}.html", "--configfile", *files, "--config", *smaller)
     assert len(figure(study, target)["curves"][0]) == curves
-    assert len(study.manifests("encoder")) == {14: 13, 8: 7, 6: 2}[curves]
+    assert len(study.manifests("encoder")) == {14: 13, 8: 7, 9: 2}[curves]
 
 
 def test_the_verdicts_along_a_sweep(tiny):
@@ -115,7 +115,7 @@ def test_two_cumulants_and_two_swept_values_can_be_compared(crossed, first, seco
 def test_a_crossed_sweep_has_its_panels_and_its_contrasts(crossed):
     panels = [panel["title"] for panel in figure(crossed, "sweep")["charts"][0]["panels"]]
     assert len(panels) == 4
-    assert "Mountain Car, difference, centring = false" in panels
+    assert "Mountain Car, difference, centring=false" in panels
     contrasts = pl.read_parquet(crossed.folder / "results/tables/contrasts.parquet")
     assert len(contrasts.filter(condition="random/observation")) == 1 + 4
 

@@ -16,6 +16,7 @@ from gvflab.arrays import Array
 from gvflab.curve_id import CurveId, compact
 
 RESAMPLES = 2000
+NAMED = "named conditions"
 INTERACTION = "interaction"
 ENCODERS = "encoders and seeds"
 SCHEMA = {
@@ -48,7 +49,7 @@ def crossings(results: Results) -> Iterator[Crossing]:
         levels = {name: len(some) for name, some in values.items()}
         whole = len(curves) == len(cells) == np.prod(list(levels.values()))
         if len(factors) > 1 and whole and len({len(c.block_scores) for c in curves}) == 1:
-            name = "named conditions" if named else "listed conditions"
+            name = NAMED if named else "listed conditions"
             if swept:
                 name += f", by {swept}"
             yield Crossing(

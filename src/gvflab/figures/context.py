@@ -24,6 +24,12 @@ def are_the_papers(results: Results, curves: Sequence[Curve]) -> bool:
     return all(map(is_papers_condition, uncontrolled)) and not departures(results.config, curves)
 
 
+def variant_labels(results: Results) -> dict[str, str]:
+    """The label of each point of the sweeps."""
+    names = Names(results.config)
+    return {each.swept: str(names.variant(each)) for each in results.curves if each.swept}
+
+
 def units(curves: Sequence[Curve]) -> str:
     return "encoders" if len(curves[0].block_scores) > 1 else "the seeds of one encoder"
 

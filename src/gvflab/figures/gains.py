@@ -60,7 +60,7 @@ def gains(results: Results) -> Section | None:
     shares = [
         {
             "condition": style.in_full(curve.identity),
-            "environment": curve.identity.environment,
+            "environment": style.name(curve.identity.environment),
             "share": between_share(curve.scores, curve.blocks),
         }
         for curve in every

@@ -1,5 +1,7 @@
 """Which policy a study with one encoder would name the best."""
 
+import polars as pl
+
 from gvflab.analysis.results import Results
 from gvflab.curve_id import CurveId
 from gvflab.figures import context
@@ -36,5 +38,6 @@ def luck(results: Results) -> Section | None:
         title = f"{style.name(environment)}, {style.name(cumulant)}"
         notes = [f"Two such studies agree with chance {(rivals['chance'] ** 2).sum():.2f}."]
         intervals(section, title, rows, "Chance of being named the best", notes, domain=[0, 1])
-    section.folded.append(Fold("The chances", table))
+    labelled = pl.col("environment", "policy", "cumulant").replace(style.names)
+    section.folded.append(Fold("The chances", table.with_columns(labelled)))
     return section

@@ -1,104 +1,108 @@
-"""The report: the figures, between parts that are tables."""
+"""The report: its study's question and answer, and then the figures between tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from gvflab.analysis.claims.verdicts import UNTESTED, VERDICTS, listed
+from gvflab.analysis import health
+from gvflab.analysis.claims.verdicts import listed
 from gvflab.analysis.costs import costs
-from gvflab.analysis.health import Check, checks, summary
+from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
-from gvflab.figures.points import with_interval
+from gvflab.curve_filters import planned_pairs
+from gvflab.figures import claims, context
+from gvflab.figures.ranking import ranking
 from gvflab.figures.section import Fold, Section, frame
-from gvflab.figures.style import Style
 from gvflab.specs.stages import identity_of
 
-PAPERS = {
-    "A": (
-        "Rafiee, Jin, Luo and White, “What makes useful auxiliary tasks in reinforcement learning: "
-        "investigating the effect of the target policy”"
-    ),
-    "P": "Bailey and Mattar, “Predecessor Features”",
-}
-"""The two papers, by the letter of their claims."""
+
+def report(results: Results, figures: Sequence[Section]) -> list[Section]:
+    """A section that the results have nothing for is left out."""
+    tested = claims.tested(results)
+    effects = claims.effects(results, tested) if tested else None
+    first = _opening(results, figures, effects)
+    others = [
+        agents_health(results),
+        effects,
+        claims.in_full(tested) if tested else None,
+        score_table(results),
+        *figures,
+        teachers(results),
+        compute(results),
+    ]
+    sections = [each for each in others if each is not None and each is not first]
+    if first is None:
+        return sections
+    question = results.config.get("report", {}).get("question") or first.title
+    return [replace(first, title=question, answer=first.answer + _on_health(results)), *sections]
 
 
-def report(results: Results, figures: list[Section]) -> list[Section]:
-    claims = results.table("claims") if "claims" in results.tables else None
-    checked = list(checks(results))
-    sections: list[Section | None] = []
-    if claims is not None:
-        sections += [findings(results, claims, checked), verdicts(claims)]
-    sections += [health(results, checked), score_table(results)]
-    sections += [*figures, teachers(results), compute(results)]
-    return [section for section in sections if section is not None]
+def _opening(
+    results: Results, figures: Sequence[Section], effects: Section | None
+) -> Section | None:
+    """The section that answers what the study was set up to ask."""
+    asks_for_contrasts = results.config.get("report", {}).get("contrasts")
+    if asks_for_contrasts and not planned_pairs(results.config, results.curves):
+        missing = "These results do not hold both sides of any of the study's contrasts."
+        return Section("How do the conditions compare?", answer=[missing])
+    for figure in figures:
+        if figure.opens_report:
+            return figure
+    # Claims about predecessors say nothing of a study's own conditions.
+    if not results.curves or claims.measures_auxiliary_tasks(results):
+        return effects
+    return ranking(results) or effects
 
 
-def findings(results: Results, claims: pl.DataFrame, checked: list[Check]) -> Section:
-    lines = []
-    for letter, paper in PAPERS.items():
-        own = claims.filter(pl.col("claim").str.starts_with(letter))
-        if (own["verdict"] == UNTESTED).all():
-            lines.append(f"{paper}. These results test none of its claims.")
-            continue
-        groups = dict(own.group_by("verdict").agg("claim").rows())
-        found = "; ".join(
-            f"{each}: {listed(groups[each], len(own))}" for each in VERDICTS if each in groups
-        )
-        lines.append(f"{paper}. Of its {len(own)} claims, {found}.")
-    if results.curves:
-        lines.append(summary(results, checked, Style(results.config).name))
-    return Section(
-        "What was found",
-        "The first paper asks which policy a general value function (GVF) should be about, if it "
-        "is to pre-train an encoder for the main task. The second credits a TD error to every "
-        "state that could have come before. The claims are stated in full below.",
-        lines,
-    )
+def _on_health(results: Results) -> list[str]:
+    if not results.curves:
+        return []
+    text = health.summary(results, health.checks(results), Names(results.config).name)
+    variants = context.variant_labels(results)
+    unhealthy = [
+        label
+        for variant, label in variants.items()
+        if not all(check.passed for check in health.checks(results, variant))
+    ]
+    if unhealthy:
+        text += f" It fails a check with {listed(unhealthy)}."
+    return [text]
 
 
-def health(results: Results, checked: list[Check]) -> Section | None:
+def agents_health(results: Results) -> Section | None:
     if not results.curves:
         return None
-    name = Style(results.config).name
-    rows = [
-        {
-            "environment": name(environment),
-            "check": "passed" if passed else "failed",
-            "found": found,
-        }
-        for environment, passed, found in checked
-    ]
-    return Section(
+    name = Names(results.config).name
+    section = Section(
         "Is the agent healthy?",
         "If it is not, the figures may say more about its settings than about the conditions. It "
         "is healthy when 90% of each baseline's runs end having learned, no baseline's last tenth "
         "is over a quarter worse than its best, 90% of the teachers solved their task, and at most "
-        "a tenth of the conditions would clearly like a step size beyond the grid.",
-        [summary(results, checked, name)],
-        tables={"": frame(rows)} if rows else {},
+        "a tenth of the conditions would clearly like a step size beyond the grid. On other tasks "
+        "than the paper's, scratch is the only baseline that counts. Among the paper's own "
+        "conditions, at most 3% of all runs and 10% of any one condition's may fail to learn, and "
+        "at most 2% of the encoders may diverge or have constant features.",
     )
-
-
-def verdicts(claims: pl.DataFrame) -> Section:
-    section = Section(
-        "The papers' claims",
-        "Open a claim for its statements and its rule. Where a paper can be read in several ways, "
-        "each reading is judged: the two baselines, the two forms of TD-PR, and three values of β. "
-        "A verdict is about our choices wherever a paper is silent.",
-    )
-    for row in claims.iter_rows(named=True):
-        readings = [
-            f"{each['reading'] or 'Its effect'}: "
-            f"{with_interval(each['effect'], each['low'], each['high'])}, {each['verdict']}."
-            for each in row["readings"]
-            if each["effect"] is not None
+    variants: dict[str | None, str] = {None: ""}
+    variants.update(context.variant_labels(results).items())
+    for variant, label in variants.items():
+        checks = list(health.checks(results, variant))
+        summary = health.summary(results, checks, name, variant)
+        section.subtitle.append(f"With {label}: {summary}" if variant else summary)
+        rows = [
+            {
+                "environment": name(check.environment),
+                "check": "passed" if check.passed else "failed",
+                "found": check.finding,
+            }
+            for check in checks
         ]
-        text = " ".join([f"Effect: {row['measure']}.", *readings, row["rule"]])
-        table = frame(row["details"]).rename(
-            {"improvement": "P(better)", "p_value": "p"}, strict=False
-        )
-        section.folded.append(
-            Fold(f"{row['claim']}. {row['says']}", table, text, row["verdict"], row["why"])
-        )
+        where = f" with {label}" if variant else ""
+        if failed := [row for row in rows if row["check"] == "failed"]:
+            section.tables[f"Failed checks{where}"] = frame(failed)
+        if rows:
+            section.folded.append(Fold(f"Every check{where}", frame(rows)))
     return section
 
 
@@ -116,7 +120,7 @@ def score_table(results: Results) -> Section | None:
     if across["budget"].n_unique() == 1:
         across = across.drop("budget")
     lines = []
-    if mixed := [Style(results.config).name(each) for each in results.with_mixed_budgets]:
+    if mixed := [Names(results.config).name(each) for each in results.with_mixed_budgets]:
         lines.append(
             f"On {listed(mixed)} the budgets differ, and scores on two budgets are not comparable."
         )
@@ -136,8 +140,9 @@ def score_table(results: Results) -> Section | None:
 
 
 def teachers(results: Results) -> Section | None:
+    name = Names(results.config).name
     rows = [
-        {"environment": identity.environment, "for": identity.use, **each["facts"]}
+        {"environment": name(identity.environment), "for": identity.use, **each["facts"]}
         for each in results.manifests.values()
         if each["stage"] == "teacher" and (identity := identity_of(each))
     ]
@@ -165,7 +170,9 @@ def teachers(results: Results) -> Section | None:
 
 
 def compute(results: Results) -> Section:
+    """An encoder that several tasks share counts once, where it was pre-trained."""
     spent = costs(results.manifests.values())
+    spent = spent.with_columns(pl.col("environment").replace(Names(results.config).names))
     table = spent.group_by("environment", "stage", maintain_order=True).agg(
         pl.len().alias("jobs"),
         pl.col("updates").sum(),

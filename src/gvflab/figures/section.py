@@ -98,6 +98,8 @@ class Section:
     """What to say about each curve when it is clicked."""
     answer: list[str] = field(default_factory=list)
     """Paragraphs that answer the title, and stand before the figure. The first is the gist."""
+    opens_report: bool = False
+    """Whether it answers what its study was set up to ask. The first that does opens the report."""
 
     def dataset(self, rows: Rows) -> str:
         """Keep these rows, and give their name."""

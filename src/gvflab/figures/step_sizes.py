@@ -1,102 +1,185 @@
-"""Tuning's scores against the step size, in both phases."""
+"""How each step size did in tuning, in both phases and at each point of the sweeps."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import altair as alt
 
-from gvflab import curve_filters
+from gvflab.analysis.claims.verdicts import listed
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.manifest_summary import candidate_score
 from gvflab.analysis.results import Results
 from gvflab.figures import context
 from gvflab.figures.points import Points
-from gvflab.figures.section import Fold, Panel, Section, frame
+from gvflab.figures.section import Fold, Panel, Rows, Section, frame
 from gvflab.figures.style import AXES, Style
+from gvflab.store.manifest import Manifest
 
-PHASES = {"pre-training": ("encoder", "choice"), "main task": ("choice",)}
+PRETRAINING = "pre-training"
+MAIN_TASK = "main task"
+PHASES = {PRETRAINING: ("encoder", "choice"), MAIN_TASK: ("choice",)}
 """The inputs that lead from a run to each choice."""
 SHAPES = {
     "tried": "circle",
     "chosen": "circle",
     "chosen, at the edge": "diamond",
     "stopped": "triangle-up",
+    "failed": "cross",
 }
 
 
+class Choice(NamedTuple):
+    phase: str
+    curve: Curve
+    manifest: Manifest
+
+    @property
+    def facts(self) -> Manifest:
+        facts: Manifest = self.manifest["facts"]
+        return facts
+
+    @property
+    def is_by_score(self) -> bool:
+        """Whether scores on the main task decided it. Otherwise the fit of its GVFs did."""
+        return "by" not in self.facts
+
+
 def step_sizes(results: Results) -> Section | None:
-    choices = {
-        (phase, curve): choice
-        for phase, path in PHASES.items()
-        for curve in results.curves_where(curve_filters.unswept)
-        for choice in results.inputs(curve, *path)
-    }
+    choices = _choices(results)
     if not choices:
         return None
-    edges = [
-        (phase, [c["facts"]["at_edge"] for (p, _), c in choices.items() if p == phase])
-        for phase in PHASES
-    ]
+    style = Style(results.config)
     section = Section(
         "Step-size sweeps",
-        "Mean score on seeds that are never reported, with a step size's conditions side by "
+        "How each step size did on seeds that are never reported, with its conditions side by "
         "side. The large mark is the choice: a diamond where it lies at the edge of the grid, so "
         "that a better one may lie beyond. A triangle marks a step size that was stopped once it "
         "could no longer win: its score is worse than shown.",
-        [
-            f"Choices of a {phase.replace(' ', '-')} step size at the edge: {sum(at)} of {len(at)}."
-            for phase, at in edges
-            if at
-        ],
+        [*_at_the_edge(choices, style), *_middles(choices, style)],
         height=200,
     )
-    style = Style(results.config)
-    curves = list(dict.fromkeys(curve for _, curve in choices))
-    points = Points(section, style, (curve.identity for curve in curves))
-    for title, some in context.families(curves, style).items():
-        for phase in PHASES:
-            if tuned := {c: choices[phase, c] for c in some if (phase, c) in choices}:
-                notes = []
-                if phase == "main task":  # Pre-training is scored on the judge's budget.
-                    notes = context.different_budgets(results, list(tuned))
-                section.panels.append(Panel(f"{title}: {phase}", *_chart(points, tuned), notes))
-    rows = [
-        {
-            "environment": style.name(curve.identity.environment),
-            "condition": style.in_full(curve.identity),
-        }
-        | {"phase": phase, "step size": candidate["step_size"], "score": candidate_score(candidate)}
-        | {
-            "GVF fit": candidate.get("gvf_fit"),
-            "chosen": candidate["step_size"] == choice["facts"]["step_size"],
-        }
-        for (phase, curve), choice in choices.items()
-        for candidate in choice["facts"]["sweep"]
-    ]
-    section.folded.append(Fold("Every step size", frame(rows)))
+    if not all(each.is_by_score for each in choices):
+        section.caption += (
+            " Pre-training chooses by the fit of its GVFs, and a fit below 0 counts as 0. A cross "
+            "marks a step size that lost because an encoder diverged or has constant features."
+        )
+    points = Points(section, style, (each.curve.identity for each in choices))
+    for variant, own in _by_variant(choices, style).items():
+        for family, curves in context.families((each.curve for each in own), style).items():
+            title = f"{family}, {variant}" if variant else family
+            for phase in PHASES:
+                some = [each for each in own if each.phase == phase and each.curve in curves]
+                if rows := [row for each in some for row in _rows(points, each)]:
+                    chart = _chart(points, rows, _axis_title(some[0]))
+                    section.panels.append(Panel(f"{title}: {phase}", *chart, _notes(results, some)))
+    section.folded.append(Fold("Every step size", frame(list(_table(choices, style)))))
     return section
 
 
-def _chart(points: Points, choices: Mapping[Curve, Mapping[str, Any]]) -> tuple[Any, str]:
-    rows = []
-    for curve, choice in choices.items():
-        facts = choice["facts"]
-        for candidate in facts["sweep"]:
-            kind = "stopped" if candidate.get("stopped") else "tried"
-            if candidate["step_size"] == facts["step_size"]:
-                kind = "chosen, at the edge" if facts["at_edge"] else "chosen"
-            tip = {
+def _choices(results: Results) -> list[Choice]:
+    """Each curve's choices, but for those that a sweep left as they were."""
+    found: dict[object, Choice] = {}
+    for phase, path in PHASES.items():
+        for identity, curve in results.curves.items():
+            for manifest in results.inputs(curve, *path):
+                found.setdefault(
+                    (identity.unswept, manifest["key"]), Choice(phase, curve, manifest)
+                )
+    return list(found.values())
+
+
+def _by_variant(choices: Sequence[Choice], style: Style) -> dict[str | None, list[Choice]]:
+    found: dict[str | None, list[Choice]] = {None: []}
+    for each in choices:
+        found.setdefault(style.variant(each.curve.identity), []).append(each)
+    return found
+
+
+def _at_the_edge(choices: Sequence[Choice], style: Style) -> Iterator[str]:
+    for phase in PHASES:
+        counts = []
+        for variant, own in _by_variant(choices, style).items():
+            # Curves that share their encoders share one choice.
+            edges = {x.manifest["key"]: x.facts["at_edge"] for x in own if x.phase == phase}
+            if edges:
+                count = f"{sum(edges.values())} of {len(edges)}"
+                counts.append(f"{count} with {variant}" if variant else count)
+        if counts:
+            kind = phase.replace(" ", "-")
+            yield f"Choices of a {kind} step size at the edge: {'; '.join(counts)}."
+
+
+def _middles(choices: Sequence[Choice], style: Style) -> Iterator[str]:
+    places: dict[str, list[str]] = {}
+    for _, curve, _ in (each for each in choices if each.facts.get("by") == "middle"):
+        place = style.name(curve.identity.environment)
+        places.setdefault(place, []).append(f"“{style.in_full(curve.identity)}”")
+    if places:
+        where = "; ".join(
+            f"on {place}, {listed(some, len(some))}" for place, some in places.items()
+        )
+        yield (
+            "These took the pre-training step size nearest the middle that did not fail, because "
+            f"none fits their GVFs or they have none: {where}."
+        )
+
+
+def _axis_title(choice: Choice) -> str:
+    return AXES[choice.curve.metric] if choice.is_by_score else "Fit of its GVFs (R²)"
+
+
+def _notes(results: Results, choices: Sequence[Choice]) -> list[str]:
+    if choices[0].phase == PRETRAINING:
+        return []
+    return context.different_budgets(results, [each.curve for each in choices])
+
+
+def _rows(points: Points, choice: Choice) -> Iterator[dict[str, Any]]:
+    for candidate in choice.facts["sweep"]:
+        if choice.is_by_score:
+            score = candidate["score"]
+        elif candidate["gvf_fit"] is not None or candidate["failed"]:
+            score = max(candidate["gvf_fit"] or 0, 0)
+        else:
+            continue  # It has no GVFs.
+        kind = _kind(choice, candidate)
+        size = candidate["step_size"]
+        yield points.row(
+            choice.curve.identity,
+            choice.curve.artifacts,
+            {"step size": size, "result": candidate_score(candidate), "was": kind},
+            step_size=size,
+            score=score,
+            kind=kind,
+            artifact=choice.manifest["key"],
+        )
+
+
+def _kind(choice: Choice, candidate: Manifest) -> str:
+    if candidate["step_size"] == choice.facts["step_size"]:
+        return "chosen, at the edge" if choice.facts["at_edge"] else "chosen"
+    if candidate.get("failed"):
+        return "failed"
+    return "stopped" if candidate.get("stopped") else "tried"
+
+
+def _table(choices: Sequence[Choice], style: Style) -> Iterator[dict[str, Any]]:
+    for choice in choices:
+        for candidate in choice.facts["sweep"]:
+            yield {
+                "environment": style.name(choice.curve.identity.environment),
+                "condition": style.in_full(choice.curve.identity),
+                "phase": choice.phase,
                 "step size": candidate["step_size"],
-                "score": candidate_score(candidate),
-                "was": kind,
+                "score": candidate_score(candidate) if choice.is_by_score else None,
+                "GVF fit": candidate.get("gvf_fit"),
+                "without offsets": candidate.get("gvf_fit_without_offsets"),
+                "failed": candidate.get("failed"),
+                "chosen": candidate["step_size"] == choice.facts["step_size"],
             }
-            own = {
-                "step_size": candidate["step_size"],
-                "score": candidate["score"],
-                "kind": kind,
-                "artifact": choice["key"],
-            }
-            rows.append(points.row(curve.identity, curve.artifacts, tip, **own))
+
+
+def _chart(points: Points, rows: Rows, y_title: str) -> tuple[Any, str]:
     base, data = points.base(rows)
     base = base.encode(
         x=alt.X("step_size:O", title="Step size")
@@ -110,9 +193,7 @@ def _chart(points: Points, choices: Mapping[Curve, Mapping[str, Any]]) -> tuple[
             gridColor="#bbb",
         ),
         xOffset=points.side_by_side(rows),
-        y=alt.Y("score:Q", title=AXES[next(iter(choices)).metric]).scale(
-            zero=False, nice=False, padding=10
-        ),
+        y=alt.Y("score:Q", title=y_title).scale(zero=False, nice=False, padding=10),
     )
     # A bound is no score, so the line breaks there.
     finished = base.transform_calculate(score="datum.kind == 'stopped' ? null : datum.score")

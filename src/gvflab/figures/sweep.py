@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import altair as alt
 
 from gvflab import curve_filters
+from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.statistics import half_width
 from gvflab.curve_id import CurveId
@@ -16,6 +17,8 @@ from gvflab.figures.lookup import score_of
 from gvflab.figures.points import Points, with_interval
 from gvflab.figures.section import Panel, Rows, Section
 from gvflab.figures.style import AXES, Style
+
+UNSWEPT = "unswept"
 
 
 class Score(NamedTuple):
@@ -26,13 +29,24 @@ class Score(NamedTuple):
     numbers: dict[str, Any]
 
 
+class Tick(NamedTuple):
+    """A place along the swept setting's axis."""
+
+    label: str
+    value: Any
+
+
+def _score_of(results: Results, panel: str, curve: Curve) -> Score:
+    row = score_of(results, curve.identity)
+    numbers = {name: row[name] for name in ("score", "low", "high")}
+    return Score(panel, curve.metric, curve.identity, curve.artifacts, numbers)
+
+
 def _auxiliary_scores(results: Results, style: Style) -> Iterator[Score]:
     swept = results.curves_where(curve_filters.swept)
     for title, curves in context.families(swept, style).items():
         for curve in curves:
-            row = score_of(results, curve.identity)
-            numbers = {name: row[name] for name in ("score", "low", "high")}
-            yield Score(title, curve.metric, curve.identity, curve.artifacts, numbers)
+            yield _score_of(results, title, curve)
 
 
 def _predecessor_scores(results: Results, style: Style) -> Iterator[Score]:
@@ -63,40 +77,70 @@ def sweep(results: Results) -> Section | None:
     section = Section(
         "Sweep",
         f"The mean over a whole run, with its {results.confidence * 100:g}% interval, at each "
-        "value of a swept setting. A crossed sweep has its first setting across, and a panel for "
-        "each value of the others.",
+        "value of a swept setting, and without the sweep. A crossed sweep has its first setting "
+        "across, and a panel for each value of the others.",
     )
     if curves := results.curves_where(curve_filters.swept):
         section.subtitle = context.subtitle(results, curves)
     points = Points(section, style, (score.identity for score in scores))
     panels = defaultdict(list)
     for score in scores:
-        (setting, value), *others = score.identity.swept_values.items()
-        title = ", ".join([score.panel, *map(" = ".join, others)])
-        panels[title, setting, score.metric].append((value, score))
-    for (title, setting, metric), some in panels.items():
+        values = {name: json.loads(text) for name, text in score.identity.swept_values.items()}
+        (setting, value), *others = values.items()
+        title = ", ".join([score.panel, *(style.setting(*other) for other in others)])
+        panels[title, setting, score.metric].append((Tick(style.value(value), value), score))
+    for (title, setting, metric), swept in panels.items():
+        some = [*_unswept(results, style, setting, swept), *swept]
         rows = []
         notes = context.warnings(results, (key for _, each in some for key in each.artifacts))
         shown = [
             results.curves[each.identity] for _, each in some if each.identity in results.curves
         ]
         notes += context.different_budgets(results, shown)
-        for value, (_, _, identity, artifacts, numbers) in some:
+        for tick, (_, _, identity, artifacts, numbers) in some:
             if numbers["score"] is None:
-                notes.append(f"{style.condition(identity)} diverged at {value}.")
+                notes.append(f"{style.condition(identity)} diverged at {tick.label}.")
             else:
-                tip = {setting: value, AXES[metric]: with_interval(*numbers.values())}
-                rows.append(points.row(identity, artifacts, tip, value=value, **numbers))
-        order = list(dict.fromkeys(value for value, _ in some))
+                tip = {setting: tick.label, AXES[metric]: with_interval(*numbers.values())}
+                rows.append(points.row(identity, artifacts, tip, value=tick.label, **numbers))
+        ticks = [tick for tick, _ in some]
+        if all(type(tick.value) in (int, float) for tick in ticks):
+            ticks.sort(key=lambda tick: tick.value)
+        order = list(dict.fromkeys(tick.label for tick in ticks))
         section.panels.append(Panel(title, *_chart(points, rows, order, setting, metric), notes))
     return section
+
+
+def _unswept(
+    results: Results, style: Style, setting: str, swept: Sequence[tuple[Tick, Score]]
+) -> Iterator[tuple[Tick, Score]]:
+    """The scores of a panel's conditions without the sweep, unless it has their runs already."""
+    first = swept[0][1]
+    origins = dict.fromkeys(score.identity.unswept for _, score in swept)
+    curves = [results.curves[each] for each in origins if each in results.curves]
+    drawn = {key for _, score in swept for key in score.artifacts}
+    if all(drawn.issuperset(curve.artifacts) for curve in curves):
+        return
+    value = _value_in(results.config, first.identity.environment, setting)
+    tick = Tick(UNSWEPT, None)
+    is_crossed = len(first.identity.swept_values) > 1
+    if isinstance(value, str | int | float) and not is_crossed:
+        tick = Tick(f"{style.value(value)} ({UNSWEPT})", value)
+    for curve in curves:
+        yield tick, _score_of(results, first.panel, curve)
+
+
+def _value_in(config: Mapping[str, Any], environment: str, setting: str) -> Any:
+    """What the config gives a setting in this environment, or None if it does not say."""
+    value: Any = {**config, **config["tasks"][environment]}
+    for key in setting.split("."):
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
 
 
 def _chart(
     points: Points, rows: Rows, order: list[str], setting: str, metric: str
 ) -> tuple[Any, str]:
-    if all(type(json.loads(value)) in (int, float) for value in order):
-        order.sort(key=float)
     scale = alt.Scale(domain=order, paddingInner=0.5, paddingOuter=0.25)
     base, data = points.base(rows)
     base = base.encode(

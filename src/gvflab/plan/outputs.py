@@ -22,7 +22,7 @@ from gvflab.catalogue import (
 from gvflab.config.study import Config
 from gvflab.config.validation import refusal
 from gvflab.config.values import nearest
-from gvflab.curve_filters import CurveFilter, all_of, on_door_key
+from gvflab.curve_filters import CurveFilter, Selection, all_of, on_door_key
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
 from gvflab.layout import RESULTS
@@ -67,6 +67,7 @@ class Plan:
         if checked:
             consistency.check(self.recipes, config, conditions)
             _check_x_axis(config, conditions)
+            config.report.check_contrasts([each.identity for each in conditions])
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self._evaluated = {each.identity for each in conditions if each.task.evaluation}
         self.predecessor = Predecessor(self.recipes, config)
@@ -76,6 +77,7 @@ class Plan:
             AUXILIARY: self.experiments,
             PREDECESSOR: [each for each in swept if each.swept_runs],
         }
+        self._selected: dict[Selection, set[CurveId]] = {}
         self.tables = {name: each for name, each in TABLES.items() if self._exists(each)}
         self.pages = {
             name: each for name, each in figures(self.resolved).items() if self._exists(each)
@@ -176,10 +178,20 @@ class Plan:
     def _chosen(self, output: Output) -> bool:
         return output.study in (*self.config.studies, None)
 
+    def _curves_of(self, output: Output) -> CurveFilter | None:
+        """The filter of the curves that an output covers, or None if nothing narrows them."""
+        if output.selection is None:
+            return output.curves
+        if output.selection not in self._selected:
+            curves = [each.identity for some in self._by_curve.values() for each in some]
+            self._selected[output.selection] = output.selection(self.resolved, curves)
+        selected = self._selected[output.selection]
+        return all_of(output.curves, lambda curve: curve in selected)
+
     def _exists(self, output: Output, narrowed: CurveFilter | None = None) -> bool:
         """Whether the config gives the output anything, among the curves that it is narrowed to."""
         if output not in GATHERED.values():
-            shown = all_of(narrowed, output.curves, output.requires)
+            shown = all_of(narrowed, self._curves_of(output), output.requires)
             return any(self._exists(TABLES[name], shown) for name in output.sources)
         if output.curves is not None:
             return any(self._covered(output, narrowed))
@@ -228,9 +240,9 @@ class Plan:
 
     def _tables_for(self, reader: Output, narrowed: CurveFilter | None = None) -> list[Recipe]:
         """The tables that a page or an inferred table reads."""
-        covers = all_of(narrowed, reader.curves)
+        covers = all_of(narrowed, self._curves_of(reader))
         names = [name for name in reader.sources if self._exists(TABLES[name], covers)]
-        if reader.study is None and not reader.curves:
+        if reader.study is None and not self._curves_of(reader):
             names = [name for name in names if self._chosen(TABLES[name])]
         return [self._table(name, covers) for name in names]
 

@@ -22,15 +22,22 @@ def wins(x: Array, y: Array) -> Array:
 
 
 def mean_improvement(
-    costs: Mapping[Name, Array], pairs: Sequence[tuple[Name, Name]], level: float
+    costs: Mapping[Name, Array],
+    pairs: Sequence[tuple[Name, Name]],
+    level: float,
+    samples: Mapping[Name, Hashable] | None = None,
 ) -> Estimate:
     """Each condition's blocks are resampled once, for all of the pairs that it is in.
+
+    Names with equal `samples` have the same blocks, which are resampled alike. By default none do.
 
     With few blocks, or a large effect, resamples vary too little to give an interval by
     themselves. So their variance is raised to that of equal conditions, if it is less, and the
     interval is Wilson's at the sample size that this variance stands for.
     """
-    shares = {name: _resampled(len(costs[name]), n) for n, name in enumerate(costs)}
+    samples = samples or {name: name for name in costs}
+    seeds = {sample: n for n, sample in enumerate(dict.fromkeys(samples.values()))}
+    shares = {name: _resampled(len(costs[name]), seeds[samples[name]]) for name in costs}
     effect = 0.0
     resampled = np.zeros(RESAMPLES)
     for x, y in pairs:
