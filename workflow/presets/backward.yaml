@@ -1,6 +1,12 @@
-# Do predecessors make good auxiliary tasks? A backward GVF sums the cumulants that came before.
-# The measure is each backward condition's contrast with its forward one, in contrasts.parquet.
-# The forward ones and the baselines are the default study's own runs.
+# A backward GVF sums the cumulants that came before a state, which are its predecessor features.
+# The forward conditions and the baselines are the default study's own runs.
+report:
+  title: Backward GVFs
+  question: Do predecessors make better auxiliary tasks than successors?
+  contrasts:
+    - [random_backward, random_forward]
+    - [sticky_backward, sticky_forward]
+    - [main_task_backward, main_task_forward]
 studies: [auxiliary]
 policies: []
 conditions:

@@ -1,10 +1,13 @@
-# Is it the data or the question? Three behaviours, crossed with the four target policies.
+# Three behaviours (the data), crossed with the four target policies (the question).
 # Every encoder gets the same number of steps, and action-value heads.
 # The measure is the share of the score's variance that each of the two has, in variance.parquet.
+report:
+  title: Data or question
+  question: Is it the behaviour that collects the data, or the policy that the GVFs ask about?
 studies: [auxiliary]
 environments: [mountain_car, door_key]
 policies: []
-seeds: 20  # Ten encoders, since pre-training is most of the cost.
+seeds: 15  # Each has its own encoder, and pre-training is most of the cost.
 conditions:
   random_from_random: {policy: random, behaviour: random, cumulant: difference}
   sticky_from_random: {policy: sticky, behaviour: random, cumulant: difference}

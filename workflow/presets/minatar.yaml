@@ -1,5 +1,20 @@
 # A DQN for the MinAtar games, on a budget of steps. It needs gvflab's `minatar` extra.
 # task_defaults.minatar in the defaults has the games' network and cells.
+report:
+  title: Auxiliary tasks on MinAtar
+  question: On harder tasks, does the greedy policy make the best auxiliary task?
+  contrasts:
+    - [greedy, random]
+    - [greedy, sticky]
+    - [greedy, main_task]
+    - [greedy, scratch]
+    - [greedy, untrained]
+    - [random, scratch]
+    - [random, untrained]
+    - [sticky, scratch]
+    - [sticky, untrained]
+    - [main_task, scratch]
+    - [main_task, untrained]
 studies: [auxiliary]
 environments:
   - MinAtar/Asterix-v1

@@ -1,4 +1,5 @@
 # A first look, in minutes: fewer seeds, shorter training and no tuning. Too small for verdicts.
+report: {title: A first look}
 seeds: 4
 seeds_per_encoder: 2
 pretrain_step_sizes: [1.25e-4]
