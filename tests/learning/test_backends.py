@@ -282,6 +282,29 @@ def test_minatars_network_on_images_that_are_binary_for_a_while(binary_images, c
     assert_agree(((10, 10, 4), ((3, 1, 16),), (128,)), rule, 40, draw, control=control)
 
 
+@pytest.mark.parametrize("channels", [10, 30])
+def test_hundreds_of_action_values_on_binary_patches_that_differ_in_one_bit(channels):
+    # With 30 channels, a line of a patch takes more than one key.
+    def draw(rng):
+        return np.float32(rng.random((5, 5, channels)) < 0.05 / channels)
+
+    rule = replace(SHORT, batch_size=35, optimiser="adam", double_q=True, target_period=4)
+    gvfs = GvfSpec((0.9,), 75, 5)
+    assert_agree(((5, 5, channels), ((3, 1, 6),), (24,)), rule, 12, draw, gvfs=gvfs)
+
+
+def test_adam_moves_the_weights_of_an_input_that_is_idle_for_long_as_pytorch_does():
+    rule = Learning(batch_size=1, replay_capacity=1, optimiser="adam")
+    learners = [small_learner(backend, 1e-3, rule) for backend in BACKENDS]
+    both, first = np.float32([[1, 1], [1, 0]])
+    for states in [both] * 5, [first] * 400, [both] * 5:
+        for learner in learners:
+            for state in states:
+                learner.learn(state, 0, 5.0, state, True)
+        ours, reference = (each.weights()["encoder.layers.0.weight"][:, 1] for each in learners)
+        np.testing.assert_allclose(ours, reference, atol=2e-6)
+
+
 def small_learner(backend, step_size, rule, weights=None):
     problem = problem_of(((2,), (), (4,)), rule, GvfSpec((0.5,)), step_size=step_size)
     rng = np.random.default_rng(0)

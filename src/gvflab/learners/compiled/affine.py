@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gvflab.jit import inline, inner
-from gvflab.learners.compiled.tiles import products, tile_by_tile
+from gvflab.learners.compiled.tiles import mark_nonzero, products, tile_by_tile
 from gvflab.learners.compiled.vector import (
     LANES,
     WORD,
@@ -25,6 +25,7 @@ from gvflab.learners.compiled.vector import (
     store,
     transpose_block,
     where_above,
+    width,
     zeros,
 )
 from gvflab.learners.compiled.views import floats, integers, masks
@@ -32,53 +33,82 @@ from gvflab.learners.compiled.views import floats, integers, masks
 ROWS_PER_MASK = 32
 MOST_UNBLOCKED = 256
 """A layer with more inputs has too many weights for the fastest cache."""
+COASTING_UPDATES = 250
+"""After so many without a gradient, Adam's step is below 1e-10 step sizes, and rounds away."""
 # Far below anything that epsilon lets through, and above the slow denormal numbers.
 TINY, TINY_MEAN = np.float32(1e-34), np.float32(1e-25)
+
+
+@inline
+def _wants(layer: Any, rows: Any, start: Any, end: Any) -> Any:
+    """Whether any output from `start` to `end` matters in any of these rows."""
+    if not layer.narrowed:
+        return True
+    wanted = integers(layer.wanted)
+    wants = False
+    for row in rows:
+        wants |= (wanted[0, np.uint64(row)] < end) & (wanted[1, np.uint64(row)] > start)
+    return wants
 
 
 @tile_by_tile
 def _forward(column: int, zero: Any, layer: Any) -> None:
     x, weights, y = floats(layer.x), floats(layer.weights), floats(layer.y)
     count, fan_in, floor = layer.count, layer.fan_in, layer.floor
-    bias = load(weights, fan_in, column, zero)
-    origin = np.int64(0)  # A literal 0 would compile `products` once more.
-    bias = products(bias, floats(layer.resting), origin, origin, fan_in, weights, column)
+    marks = integers(layer.marks)
+    bias = where_above(layer.biased, 0, load(weights, fan_in, column, zero), 0)
+    if layer.rests:
+        resting, origin = floats(layer.resting), np.int64(0)
+        rested = integers(layer.resting_marks)
+        bias = products(bias, resting, rested, (origin,), origin, fan_in, weights, column)
     # Many weights are taken a block at a time, which stays in the cache for the whole batch.
     block = WORD if fan_in > MOST_UNBLOCKED else fan_in
     for start in range(0, fan_in, block):
         end = min(start + block, fan_in)
         for first in range(0, count, height(zero)):
             rows = span(first, count, zero)
+            if not _wants(layer, rows, column, column + width(zero)):
+                continue
             sums = load(y, rows, column, zero) if start > 0 else zero
-            sums = products(sums, x, rows, start, end, weights, column)
+            sums = products(sums, x, marks, rows, start, end, weights[start:], column)
             store(y, rows, column, at_least(sums + bias, floor) if end == fan_in else sums)
 
 
 @inner
 def forward(layer: Any) -> None:
+    mark_nonzero(floats(layer.x), layer.count, layer.fan_in, integers(layer.marks))
     _forward(layer.weights.columns, layer)
 
 
 @tile_by_tile
-def _backward(column: int, zero: Any, layer: Any) -> None:
-    x, dx, dy = floats(layer.x), floats(layer.dx), floats(layer.dy)
-    transposed = floats(layer.transposed)
-    count = layer.count
+def _backward(column: int, zero: Any, layer: Any, start: Any, end: Any) -> None:
+    x, dx = floats(layer.x), floats(layer.dx)
+    dy, transposed = floats(layer.dy), floats(layer.transposed)
+    count, marks = layer.count, integers(layer.marks)
+    adds = layer.adds or start > 0
     for first in range(0, count, height(zero)):
         rows = span(first, count, zero)
-        passed = load(dx, rows, column, zero) if layer.adds else zero
-        passed = products(passed, dy, rows, np.int64(0), dy.shape[1], transposed, column)
+        if adds and not _wants(layer, rows, start, end):
+            continue
+        passed = load(dx, rows, column, zero) if adds else zero
+        passed = products(passed, dy, marks, rows, start, end, transposed, column)
         store(dx, rows, column, where_above(load(x, rows, column, zero), 0, passed, 0))
 
 
 @inner
 def backward(layer: Any) -> None:
-    """Compute `dx` from `dy`, and carry it through the ReLU that made `x`."""
+    """Compute `dx` from `dy`, and carry it through the ReLU that made `x`.
+
+    Many outputs are taken a block at a time, so that `transposed` stays in the cache.
+    """
     weights, transposed = floats(layer.weights), floats(layer.transposed)
-    for row in range(0, layer.dx.columns, LANES):
-        for column in range(0, weights.shape[1], LANES):
-            transpose_block(weights, row, column, transposed)
-    _backward(layer.dx.columns, layer)
+    mark_nonzero(floats(layer.dy), layer.count, weights.shape[1], integers(layer.marks))
+    for start in range(0, weights.shape[1], len(transposed)):
+        end = min(start + len(transposed), weights.shape[1])
+        for row in range(0, layer.dx.columns, LANES):
+            for column in range(start, end, LANES):
+                transpose_block(weights, row, column, transposed, column - start)
+        _backward(layer.dx.columns, layer, start, end)
 
 
 @inline
@@ -104,10 +134,17 @@ def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
     x, dy, resting = floats(layer.x), floats(layer.dy), floats(layer.resting)
     users, used, fade = masks(layer.users), integers(layer.used), floats(layer.fade)
     count = layer.count
+    senders = masks(layer.senders)
+    if layer.narrowed:
+        senders[:] = 0
+        for row in range(count):
+            wants = _wants(layer, (row,), column, column + width(zero))
+            senders[0, row // ROWS_PER_MASK] |= wants << row % ROWS_PER_MASK
     bias_gradient = load(dy, 0, column, zero)
-    for row in range(1, count):
-        bias_gradient = bias_gradient + load(dy, row, column, zero)
-    step_rows(layer, layer.fan_in, column, bias_gradient, rule[1], rule)
+    if layer.biased:
+        for row in range(1, count):
+            bias_gradient = bias_gradient + load(dy, row, column, zero)
+        step_rows(layer, layer.fan_in, column, bias_gradient, rule[1], rule)
     for n in range(0, found, height(zero)):
         inputs = picked(used, 0, span(n, found, zero))
         gradient = numbers(resting, 0, inputs) * bias_gradient
@@ -115,6 +152,7 @@ def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
             bits = np.int64(0)
             for mask in picked(users, first // ROWS_PER_MASK, inputs):
                 bits |= mask
+            bits &= senders[0, np.uint64(first // ROWS_PER_MASK)]
             while bits:
                 row = first + lowest_bit(bits)
                 bits &= bits - 1
@@ -145,20 +183,23 @@ def _mark_users(layer: Any) -> None:
 def descend(layer: Any, rule: Any) -> None:
     """One step of the optimiser, with each row's gradient used as soon as it is summed.
 
-    Under RMSProp a weight without a gradient stays, and its mean square only decays. That decay
-    is owed in `fade` until the input is next used.
+    A weight without a gradient stays, under RMSProp at once and under Adam after a while. Only its
+    mean square decays, and that decay is owed in `fade` until the input is next used.
     """
     _mark_users(layer)
     fade, used, resting = floats(layer.fade), integers(layer.used), floats(layer.resting)
-    active, live = masks(layer.active), masks(layer.live)
+    active, live, idle = masks(layer.active), masks(layer.live), masks(layer.idle)
     _, decay, _, momentum = rule
+    coasting = COASTING_UPDATES if momentum else 0
     for i in range(fade.shape[1]):
         fade[0, i] = max(fade[0, i] * decay, TINY)
         live[0, i] |= active[0, i]
+        has_gradient = (active[0, i] != 0) | (resting[0, i] != 0)
+        idle[0, i] = 0 if has_gradient else min(idle[0, i], COASTING_UPDATES) + 1
     found = np.int64(0)
     for i in range(fade.shape[1]):  # List the inputs to step, with no branch to mispredict.
         used[0, np.uint64(found)] = i
-        found += (active[0, i] != 0) | (resting[0, i] != 0) | (momentum != 0)
+        found += idle[0, i] <= coasting
     _descend(layer.weights.columns, layer, found, rule)
     for n in range(found):
         fade[0, np.uint64(used[0, n])] = 1

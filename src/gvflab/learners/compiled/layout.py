@@ -7,34 +7,55 @@ from gvflab.learners.compiled.views import VIEW, list_of, record_at
 LAYER = np.dtype(
     [
         ("fan_in", np.int64),
+        ("biased", np.int64),
         ("floor", np.float32),  # Of the affine map: 0 if a ReLU follows it directly.
-        ("gain", np.float32),  # Gathering makes x = gain * source - offset.
-        ("offset", VIEW),
-        ("resting", VIEW),
+        ("rests", np.int64),  # If so, the true inputs are x plus
+        ("resting", VIEW),  # these values,
+        ("resting_marks", VIEW),  # which have a bit each here.
         ("weights", VIEW),  # A row for each input, then the bias, then any γ and β.
         ("weight_rows", np.int64),
         ("transposed", VIEW),
         ("means", VIEW),  # The optimiser's mean gradients,
         ("squares", VIEW),  # their mean squares,
         ("fade", VIEW),  # and the decay that each of their rows still owes.
-        ("positions", np.int64),  # In one observation's output map.
+        ("idle", VIEW),  # The updates since each input was last active.
         ("count", np.int64),  # The rows in this batch of:
         ("x", VIEW),  # inputs,
         ("y", VIEW),  # outputs,
         ("dx", VIEW),  # and the loss's gradients, before any ReLU.
         ("dy", VIEW),
+        ("narrowed", np.int64),  # If so, a row's outputs matter only
+        ("wanted", VIEW),  # from the first to the second of these columns.
+        ("senders", VIEW),  # A bit for each row that wants some of a tile's columns.
         ("adds", np.int64),  # To dx, since another layer reads the same x.
+        ("marks", VIEW),  # For each row, a bit for each value of x, or of dy, that is not 0.
         ("users", VIEW),  # For each input, a bit for each row in which it is not 0.
         ("active", VIEW),  # Which inputs are not 0 in some row.
         ("used", VIEW),  # The inputs whose weights the optimiser steps.
         ("live", VIEW),  # Which inputs have been active since it was last cleared.
-        ("taps", VIEW),  # What each node reads from the layer below.
-        ("nodes", VIEW),  # The node in each row,
-        ("rows", VIEW),  # and the row of each node.
-        ("gathers", np.int64),  # If not, x is the y below, and dx the dy below.
-        ("source", VIEW),  # What x is gathered from,
-        ("starts", VIEW),  # and where.
-        ("binary", np.int64),  # The source holds packed bits, and not float32.
+        # A centred layer and a tap's part gather x from the y below. In others, x is that y.
+        ("centred", np.int64),
+        ("gain", np.float32),
+        ("reads", VIEW),  # The rows below that are gathered.
+        # The convolutions and the neck have:
+        ("nodes", VIEW),  # the node in each row,
+        ("earliest", VIEW),  # where each node first comes in a list of them,
+        ("indices", VIEW),  # the index among the distinct ones that each place in that list has,
+        ("taps", VIEW),  # and what each node reads.
+        # Those above the first also have:
+        ("part", VIEW),  # a dense layer that stands for each tap in turn,
+        ("ends", VIEW),  # where each tap's share of `reads` ends,
+        ("picks", VIEW),  # and, for each tap and row, an index into that share.
+        # The first layer has:
+        ("source", VIEW),  # what x is gathered from,
+        ("starts", VIEW),  # where,
+        ("binary", np.int64),  # and whether that holds packed bits, and not float32.
+        # To find equal patches of binary images, it has:
+        ("pieces", VIEW),  # the bit at which each key of a position's patch starts,
+        ("key_masks", VIEW),  # the bits that belong to each key,
+        ("keys", VIEW),  # each node's keys,
+        ("latest", VIEW),  # a hash table from keys to nodes,
+        ("twin", VIEW),  # and the node that stands for each node.
         ("layer_norm", np.int64),  # If so, it has:
         ("units", np.int64),  # the number of its outputs,
         ("real", VIEW),  # 1 for each of them and 0 in the padding,
@@ -47,8 +68,8 @@ NETWORK = np.dtype(
         ("layers", VIEW),
         ("neck", np.int64),  # The first dense layer, whose nodes are observations.
         ("repeats", np.int64),  # A batch may well hold an observation twice.
-        ("shares", np.int64),  # Equal patches share a node.
-        ("owners", VIEW),  # The rows of the first layer's source that the batch reads.
+        ("shares", np.int64),  # `Patches` numbers the nodes.
+        ("observations", VIEW),  # The batch's, one for each row of the neck.
         ("places", VIEW),  # The row of outputs of each observation that was presented.
     ]
 )

@@ -7,11 +7,12 @@ import numpy as np
 
 from gvflab.arrays import Array, Weights, padded_zeros
 from gvflab.learners.architecture import CENTRING, Architecture, Layer
-from gvflab.learners.compiled.affine import ROWS_PER_MASK
+from gvflab.learners.compiled.affine import COASTING_UPDATES, MOST_UNBLOCKED, ROWS_PER_MASK
 from gvflab.learners.compiled.layout import LAYER, NETWORK
+from gvflab.learners.compiled.nodes import BITS_PER_KEY, HASH_BITS
 from gvflab.learners.compiled.passes import evaluate
 from gvflab.learners.compiled.patches import Patches, windows
-from gvflab.learners.compiled.vector import LANES
+from gvflab.learners.compiled.vector import LANES, WORD
 from gvflab.learners.compiled.views import Records
 
 
@@ -38,37 +39,39 @@ class Network:
         self.shapes = architecture.layers()
         self._centring = {name: weights[name] for name in CENTRING if architecture.centred}
         neck = len(up_to_neck(architecture)) - 1
-        fields = [_allocate(layer, batch_size) for layer in self.shapes]
+        fields = [_outputs(layer, batch_size) for layer in self.shapes]
+        self._parts: list[Records] = []
         for depth, (layer, own) in enumerate(zip(self.shapes, fields, strict=True)):
             _unpadded(layer, own)[...] = _to_matrix(layer, weights)
-            if depth > 0:
-                self._connect(fields, depth, depth <= neck, batch_size)
+            if 0 < depth <= neck:
+                own |= self._taps(layer, own, batch_size)
+                fields[depth - 1]["indices"] = np.zeros_like(own["reads"])
+            else:
+                own |= _inputs(own["fan_in"], *own["y"].shape)
+            if depth > neck:
+                self._connect(fields, depth)
         if resting is not None and not repeats:
-            fields[0]["resting"][0, : len(resting)] = resting
-            fields[0]["offset"][0, : len(resting)] = resting
+            _rest_at(fields[0], resting)
 
         self.layers = Records(LAYER, *fields)
         if isinstance(observations, Patches):
             self._patches = observations
             observations.followers.append(self._follow_patches)
             self._follow_patches()
-            taps = np.zeros((1, 1), np.int64)
-            owners = fields[0]["nodes"]
+            self.layers.update(0, starts=np.zeros((len(fields[0]["y"]), 1), np.int64))
+            batch = fields[neck]["nodes"]
         else:
+            self.layers.update(0, **_patch_lines(self.shapes[0], len(fields[0]["y"])))
             self.read_from(observations)
             if repeats:
-                self.layers.update(neck, rows=np.zeros(len(observations), np.int64))
-            first = self.shapes[0]  # A tap is a whole line of a patch.
-            taps = windows(first)[:, :: first.kernel or prod(first.input)] * first.input[-1]
-            owners = fields[neck]["nodes"]
-        starts = np.zeros((len(fields[0]["nodes"]), taps.shape[1]), np.int64)
-        self.layers.update(0, taps=taps, starts=starts)
+                self.layers.update(neck, earliest=np.zeros(len(observations), np.int64))
+            batch = np.zeros(batch_size, np.int64)
         record = {
             "layers": self.layers.table,
             "neck": neck,
             "repeats": repeats,
             "shares": isinstance(observations, Patches),
-            "owners": owners,
+            "observations": batch,
             "places": np.zeros(batch_size, np.int64),
         }
         self.record = Records(NETWORK, record)
@@ -77,25 +80,49 @@ class Network:
         """Point the first layer at this array of observations. Bytes are taken as packed bits."""
         self.layers.update(0, source=observations, binary=observations.dtype == np.uint8)
 
-    def _connect(self, fields: list[dict[str, Any]], depth: int, gathers: bool, batch: int) -> None:
-        """Have a layer gather its inputs from the layer below, or else share that one's arrays."""
+    def _taps(self, layer: Layer, own: dict[str, Any], batch_size: int) -> dict[str, Any]:
+        """The arrays of a layer that reads a convolution's output, a tap at a time."""
+        positions_below, channels = prod(layer.input[:-1]), layer.input[-1]
+        window = windows(layer)
+        taps = np.vstack([b * positions_below + window for b in range(batch_size)])
+        rows, count = taps.shape
+        shared = {
+            **_idleness(count, channels),
+            "reads": np.zeros(rows * count, np.int64),
+        }
+        part = {
+            **_inputs(channels, *own["y"].shape),
+            **shared,
+            **{name: own[name] for name in ("weights", "means", "squares")},
+            **{name: padded_zeros(own["y"].shape) for name in ("y", "dy")},
+            "fan_in": channels,
+            "floor": -np.inf,
+            "gain": 1,
+        }
+        self._parts.append(Records(LAYER, part))
+        return {
+            **shared,
+            "part": self._parts[-1].table,
+            "taps": taps,
+            "ends": np.zeros(count, np.int64),
+            "picks": np.zeros((count, rows), np.int64),
+        }
+
+    def _connect(self, fields: list[dict[str, Any]], depth: int) -> None:
+        """Have a dense layer share the arrays of the layer below, or gather them if it centres."""
         layer, own = self.shapes[depth], fields[depth]
         below = fields[layer.reads]
         if self._centring and layer.name == "head.layers.0":
-            gathers = True
-            shift = self._centring["shift"]
-            own["gain"] = float(self._centring["scale"])
-            own["resting"][0, : len(shift)] = -shift * own["gain"]
-        if gathers:
-            reads = windows(layer) + below["positions"] * np.arange(batch)[:, None, None]
-            own.update(source=below["y"], starts=np.vstack(reads) * below["y"].shape[1])
+            shift, gain = self._centring["shift"], float(self._centring["scale"])
+            own.update(centred=True, gain=gain, reads=np.arange(len(own["y"])))
+            _rest_at(own, -shift * gain)
         else:
             adds = any(other.reads == layer.reads for other in self.shapes[depth + 1 :])
-            own.update(gathers=False, x=below["y"], dx=below["dy"], adds=adds)
+            own.update(x=below["y"], dx=below["dy"], adds=adds)
 
     def _follow_patches(self) -> None:
         for depth, table in enumerate(self._patches.tables):
-            self.layers.update(depth, rows=np.zeros(len(table.rows), np.int64))
+            self.layers.update(depth, earliest=np.zeros(len(table.rows), np.int64))
             if depth == 0:
                 self.layers.update(depth, source=table.rows)
             else:
@@ -158,44 +185,89 @@ def _to_matrix(layer: Layer, weights: Weights) -> Array:
     return np.vstack([by_channel.T.reshape(-1, layer.output[-1]), *vectors])
 
 
-def _allocate(layer: Layer, batch_size: int) -> dict[str, Any]:
-    """A layer's arrays. Zeros pad its weights and outputs to whole vectors, and stay zero."""
+def _outputs(layer: Layer, batch_size: int) -> dict[str, Any]:
+    """A layer's weights and outputs. Zeros pad them to whole vectors, and stay zero."""
     fan_in = prod(layer.weight_shape[1:])
     weight_rows = fan_in + len(_vector_names(layer))
-    positions = prod(layer.output[:-1])
-    rows = batch_size * positions
-    inputs = whole_vectors(fan_in)
-    outputs = whole_vectors(layer.output[-1])
-    matrices = {
-        **dict.fromkeys(("weights", "means", "squares"), (whole_vectors(weight_rows), outputs)),
-        **dict.fromkeys(("resting", "offset"), (1, inputs)),
-        **dict.fromkeys(("x", "dx"), (rows, inputs)),
-        **dict.fromkeys(("y", "dy"), (rows, outputs)),
-        # Rows that lie a power of two apart would evict each other from the cache.
-        "transposed": (outputs, inputs + 16 if inputs % 128 == 0 else inputs),
-    }
+    rows = batch_size * prod(layer.output[:-1])
+    width = whole_vectors(layer.output[-1])
+    # Transposing reads whole vectors of rows, from any row on.
+    weight_shape = (weight_rows + LANES, width)
     fields = {
-        **{name: padded_zeros(shape) for name, shape in matrices.items()},
-        **{name: padded_zeros((1, inputs), np.uint32) for name in ("active", "live")},
-        "users": padded_zeros((-(-rows // ROWS_PER_MASK), inputs), np.uint32),
-        "used": np.zeros((1, fan_in), np.int64),
-        "fade": np.ones((1, fan_in), np.float32),
-        "nodes": np.zeros(rows + 1, np.int64),
+        **{name: padded_zeros(weight_shape) for name in ("weights", "means", "squares")},
+        **{name: padded_zeros((rows, width)) for name in ("y", "dy")},
+        "nodes": np.arange(rows + 1),
+        "earliest": np.zeros(rows, np.int64),
+        "indices": np.zeros(rows, np.int64),
         "fan_in": fan_in,
         "weight_rows": weight_rows,
-        "positions": positions,
+        "biased": True,
         "floor": 0 if layer.relu and not layer.norm else -np.inf,
-        "gathers": True,
-        "gain": 1,
     }
     if layer.norm:
-        real = padded_zeros((1, outputs))
+        real = padded_zeros((1, width))
         real[0, : layer.output[-1]] = 1
         fields |= {
             "layer_norm": True,
             "units": layer.output[-1],
             "real": real,
-            "normalised": padded_zeros((rows, outputs)),
+            "normalised": padded_zeros((rows, width)),
             "inverse_deviations": padded_zeros((1, rows)),
+        }
+    return fields
+
+
+def _inputs(fan_in: int, rows: int, outputs: int) -> dict[str, Any]:
+    """The arrays that `affine` needs for a layer's inputs."""
+    width = whole_vectors(fan_in)
+    words = -(-rows // ROWS_PER_MASK)
+    block = outputs if outputs <= MOST_UNBLOCKED else WORD
+    return {
+        **{name: padded_zeros((rows, width)) for name in ("x", "dx")},
+        **{name: padded_zeros((1, width), np.uint32) for name in ("active", "live")},
+        **_idleness(1, fan_in),
+        "resting": padded_zeros((1, width)),
+        # Rows that lie a power of two apart would evict each other from the cache.
+        "transposed": padded_zeros((block, width + 16 if width % 128 == 0 else width)),
+        "marks": np.zeros((-(-max(width, outputs) // WORD), rows), np.int64),
+        "wanted": np.zeros((2, rows), np.int64),
+        "senders": np.full((1, words), 2**ROWS_PER_MASK - 1, np.uint32),
+        "users": padded_zeros((words, width), np.uint32),
+        "used": np.zeros((1, fan_in), np.int64),
+    }
+
+
+def _rest_at(fields: dict[str, Any], resting: Array) -> None:
+    """Make a layer's true inputs its `x` plus these values."""
+    fields["resting"][0, : len(resting)] = resting
+    nonzero = np.pad(resting != 0, (0, -len(resting) % WORD))
+    marks = np.packbits(nonzero, bitorder="little").view(np.int64)
+    fields.update(rests=True, resting_marks=marks)
+
+
+def _idleness(taps: int, inputs: int) -> dict[str, Array]:
+    """What the optimiser keeps about inputs that have no gradient. None has had one yet."""
+    return {
+        "fade": np.ones((taps, inputs), np.float32),
+        "idle": np.full((taps, inputs), COASTING_UPDATES, np.uint32),
+    }
+
+
+def _patch_lines(layer: Layer, rows: int) -> dict[str, Array]:
+    """Where the first layer finds its inputs in an observation. A tap is a line of a patch."""
+    channels = layer.input[-1]
+    side = layer.kernel or prod(layer.input[:-1])
+    taps = windows(layer)[:, ::side] * channels
+    fields = {"taps": taps, "starts": np.zeros((rows, taps.shape[1]), np.int64)}
+    if layer.kernel:
+        offsets = np.arange(0, side * channels, BITS_PER_KEY)
+        lengths = np.minimum(side * channels - offsets, BITS_PER_KEY)
+        pieces = (taps[..., None] + offsets).reshape(len(taps), -1)
+        fields |= {
+            "pieces": pieces,
+            "key_masks": np.tile((1 << lengths) - 1, side),
+            "keys": np.zeros((pieces.shape[1], rows + 8), np.int64),
+            "latest": np.zeros((1, 2**HASH_BITS), np.uint32),
+            "twin": np.zeros(rows, np.int64),
         }
     return fields

@@ -13,6 +13,7 @@ from gvflab.learners.compiled.vector import (
     lowest_bit,
     nonzero_bits,
     numbers,
+    picked,
     store,
     zeros,
 )
@@ -26,6 +27,7 @@ else:
     LONG, MEDIUM, SHORT = 104, 32, 16
     LONG_ROWS, EVEN_ROWS, MEDIUM_ROWS, SHORT_ROWS = 1, 1, 2, 4
 LAST_ROWS = 8
+HALF_WORD = WORD // 2
 EVEN = 64
 """The tile for widths such as 128, of which `LONG` would leave a narrow and slow remainder."""
 
@@ -60,17 +62,41 @@ def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
     return across
 
 
+@inner
+def mark_nonzero(x: Any, count: Any, columns: Any, marks: Any) -> None:
+    """Give `marks` a bit for each value of ``x[:count, :columns]`` that is not zero.
+
+    This is done ahead of `products`, which would otherwise wait for it after each wrong guess of
+    where a row ends.
+    """
+    for word in range((columns + WORD - 1) // WORD):
+        first = word * WORD
+        left = columns - first
+        in_range = (1 << left) - 1 if left < WORD else -1
+        if left > HALF_WORD:
+            for row in range(count):
+                marks[word, row] = nonzero_bits(x, row, first, WORD) & in_range
+        else:
+            for row in range(count):
+                marks[word, row] = nonzero_bits(x, row, first, HALF_WORD) & in_range
+
+
 @inline
-def products(tile: Any, x: Any, rows: Any, start: Any, end: int, matrix: Any, column: int) -> Any:
-    """``tile + x[rows, start:end] @ matrix[start:end, column:]``, skipping columns of zeros."""
+def products(
+    tile: Any, x: Any, marks: Any, rows: Any, start: Any, end: Any, matrix: Any, column: int
+) -> Any:
+    """``tile + x[rows, start:end] @ matrix[:end - start, column:]``, skipping unmarked columns.
+
+    `start` is a multiple of `WORD`, and so is `end` unless it is the last.
+    """
     for first in range(start, end, WORD):
-        bits = nonzero_bits(x, rows, first)
-        if end - first < WORD:
-            bits &= (1 << end - first) - 1
+        bits = np.int64(0)
+        for marked in picked(marks, np.uint64(first) // np.uint64(WORD), rows):
+            bits |= marked
         while bits:
             i = first + lowest_bit(bits)
             bits &= bits - 1
-            tile = tile + numbers(x, rows, i) * load(matrix, i, column, tile)
+            tile = tile + numbers(x, rows, i) * load(matrix, i - start, column, tile)
     return tile
 
 

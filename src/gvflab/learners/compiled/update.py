@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 
 from gvflab.jit import cached, inner
-from gvflab.learners.compiled import passes, tiles
+from gvflab.learners.compiled import nodes, passes, tiles
 from gvflab.learners.compiled.layout import heads_of, layers_of, network_at, state_at
 from gvflab.learners.compiled.vector import (
     LANES,
@@ -24,11 +24,26 @@ FLOATS_PER_LINE, MOST_PREFETCHED = 16, 256
 
 
 @inner
-def _forward(network: Any, states: Any, batch: Any) -> None:
+def _present(network: Any, states: Any, batch: Any) -> None:
     places, indices = integer_list(network.places), integer_list(states)
     for b in range(len(batch)):
         places[b] = indices[np.uint64(batch[b])]
-    passes.forward(network, len(batch))
+    nodes.present(network, len(batch))
+
+
+@inner
+def _narrow(memory: Any, head: Any, online: Any, batch: Any) -> None:
+    """Have a head's output layer work out only the values of the actions that were taken."""
+    layer = layers_of(online.layers)[head.depth]
+    wanted, places = integers(layer.wanted), integer_list(online.places)
+    action = integer_list(memory.action)
+    layer.narrowed = True
+    for row in range(layer.count):
+        wanted[0, row], wanted[1, row] = layer.y.columns, 0
+    for b in range(len(batch)):
+        row, first = places[b], action[batch[b]] * head.gvfs
+        wanted[0, row] = min(wanted[0, row], first)
+        wanted[1, row] = max(wanted[1, row], first + head.gvfs)
 
 
 @inner
@@ -130,13 +145,19 @@ def update(address: int, index: int) -> float:
     for head in heads:
         chooses |= (memory.double != 0) & (head.actions > 1) & (head.expects == 0)
 
-    _forward(target, memory.next_state, batch)
+    _present(target, memory.next_state, batch)
+    passes.forward(target)
     if chooses:
-        _forward(online, memory.next_state, batch)
+        _present(online, memory.next_state, batch)
+        passes.forward(online)
     for head in heads:
         _set_targets(memory, head, target, online if chooses else target, batch)
 
-    _forward(online, memory.state, batch)
+    _present(online, memory.state, batch)
+    for head in heads:
+        if head.actions > 1 and head.actions * head.gvfs > tiles.LONG:
+            _narrow(memory, head, online, batch)
+    passes.forward(online)
     loss = 0.0
     for n, head in enumerate(heads):
         own, value = _set_gradient(memory, head, online, batch)

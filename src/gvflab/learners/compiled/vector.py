@@ -77,6 +77,13 @@ def _pointers(context: Any, builder: Any, kinds: Any, values: Any, count: int) -
     ]
 
 
+def _bits_at(context: Any, builder: Any, kind: Any, packed: Any, position: Any) -> Any:
+    first = context.make_array(kind)(context, builder, packed).data
+    byte = builder.gep(first, [builder.lshr(position, cgutils.intp_t(3))])
+    word = builder.load(builder.bitcast(byte, cgutils.intp_t.as_pointer()), align=1)
+    return builder.lshr(word, builder.and_(position, cgutils.intp_t(7)))
+
+
 def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, name)
@@ -162,6 +169,11 @@ def height(_: Any, tile: Any) -> Any:
 
 
 @intrinsic
+def width(_: Any, tile: Any) -> Any:
+    return types.intp(tile), lambda *_: cgutils.intp_t(tile.vectors * LANES)
+
+
+@intrinsic
 def span(_: Any, first: Any, end: Any, like: Any) -> Any:
     """An index for each row of `like`, from `first` on. The last one before `end` may repeat."""
 
@@ -212,16 +224,23 @@ def load_bits(_: Any, packed: Any, position: Any) -> Any:
     """One vector of 0 and 1, from the bits of a matrix of bytes from this bit's position on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = context.make_array(packed)(context, builder, values[0]).data
-        byte = builder.gep(first, [builder.lshr(values[1], cgutils.intp_t(3))])
-        word = builder.load(builder.bitcast(byte, cgutils.int32_t.as_pointer()), align=1)
-        skipped = builder.trunc(builder.and_(values[1], cgutils.intp_t(7)), cgutils.int32_t)
-        words = _spread(builder, builder.lshr(word, skipped), _INTEGERS)
+        word = builder.trunc(_bits_at(context, builder, packed, *values), cgutils.int32_t)
+        words = _spread(builder, word, _INTEGERS)
         bits = builder.lshr(words, _INTEGERS(list(range(LANES))))
         bits = builder.and_(bits, _INTEGERS([1] * LANES))
         return cgutils.pack_array(builder, [builder.sitofp(bits, _VECTOR)])
 
     return Tile(1, 1)(packed, types.intp), emit
+
+
+@intrinsic
+def bits_at(_: Any, packed: Any, position: Any) -> Any:
+    """At least 57 bits of a matrix of bytes, from this bit's position on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _bits_at(context, builder, packed, *values)
+
+    return types.int64(packed, types.intp), emit
 
 
 @intrinsic
@@ -235,28 +254,42 @@ def store(_: Any, matrix: Any, rows: Any, column: Any, tile: Any) -> Any:
 
 
 @intrinsic
-def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any) -> Any:
-    """Copy the square of side `LANES` at ``source[row, column]`` to ``target[column, row]``."""
+def transpose_block(_: Any, source: Any, row: Any, column: Any, target: Any, top: Any) -> Any:
+    """Copy the square of side `LANES` at ``source[row, column]`` to ``target[top, row]``."""
+
+    def zipped(first: int) -> Any:
+        """In each four lanes, two values of one vector in turn with two of another."""
+        return _INTEGERS([n // 4 * 4 + first + n % 4 // 2 + n % 2 * LANES for n in range(LANES)])
+
+    def swapped(side: int, first: int) -> Any:
+        """`side` values of one vector in turn with as many of another."""
+        return _INTEGERS([(n & ~side) + first + (LANES if n & side else 0) for n in range(LANES)])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def line(matrix: Any, kind: Any, top: Any, left: Any, n: int) -> Any:
-            at = (matrix, builder.add(top, top.type(n)), left)
+        def line(matrix: Any, kind: Any, first: Any, left: Any, n: int) -> Any:
+            at = (matrix, builder.add(first, first.type(n)), left)
             return _pointers(context, builder, (kind, row, column), at, 1)[0]
 
         lines = [
             builder.load(line(values[0], source, values[1], values[2], n), align=4)
             for n in range(LANES)
         ]
-        # Each perfect shuffle of the lines swaps one bit of a value's row with one of its column.
-        half = LANES // 2
-        zips = [_INTEGERS([at + n // 2 + n % 2 * LANES for n in range(LANES)]) for at in (0, half)]
-        for _ in range(half.bit_length()):
-            pairs = zip(lines[:half], lines[half:], strict=True)
-            lines = [builder.shuffle_vector(a, b, lanes) for a, b in pairs for lanes in zips]
+        # Two rounds of zipping transpose each square of side 4, with shuffles that stay within
+        # 128 bits and are cheap. Then those squares change places.
+        for _ in range(2):
+            pairs = [(lines[n], lines[n + 2]) for n in range(LANES) if n % 4 < 2]
+            lines = [
+                builder.shuffle_vector(a, b, zipped(half)) for a, b in pairs for half in (0, 2)
+            ]
+        for side in (4, 8)[: LANES // 8]:
+            lines = [
+                builder.shuffle_vector(lines[n & ~side], lines[n | side], swapped(side, n & side))
+                for n in range(LANES)
+            ]
         for n, vector in enumerate(lines):
-            builder.store(vector, line(values[3], target, values[2], values[1], n), align=4)
+            builder.store(vector, line(values[3], target, values[4], values[1], n), align=4)
 
-    return types.void(source, row, column, target), emit
+    return types.void(source, row, column, target, top), emit
 
 
 @intrinsic
@@ -280,18 +313,19 @@ def total(_: Any, vector: Any) -> Any:
     return types.float32(vector), emit
 
 
-@intrinsic
-def nonzero_bits(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
-    """A mask of the `WORD` columns from `column` on: 1 where any of the rows is not zero."""
+@intrinsic(prefer_literal=True)
+def nonzero_bits(_: Any, matrix: Any, rows: Any, column: Any, count: Any) -> Any:
+    """A mask of a constant `count` of columns from `column` on: 1 where any row is not zero."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = ir.VectorType(cgutils.int32_t, WORD)
+        wide = ir.VectorType(cgutils.int32_t, count.literal_value)
         word = wide(None)
         for at in _starts(context, builder, signature.args, values):
             word = builder.or_(word, builder.load(builder.bitcast(at, wide.as_pointer()), align=4))
-        return builder.bitcast(builder.icmp_unsigned("!=", word, wide(None)), ir.IntType(WORD))
+        is_nonzero = builder.icmp_unsigned("!=", word, wide(None))
+        return builder.zext(builder.bitcast(is_nonzero, ir.IntType(wide.count)), ir.IntType(WORD))
 
-    return types.int64(matrix, rows, column), emit
+    return types.int64(matrix, rows, column, count), emit
 
 
 @intrinsic

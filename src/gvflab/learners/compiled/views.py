@@ -12,6 +12,8 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from gvflab.jit import inline
+
 VIEW = np.dtype([("address", np.int64), ("rows", np.int64), ("columns", np.int64)])
 VIEWED_TYPES = (np.float32, np.int64, np.uint32, np.uint8)
 
@@ -70,6 +72,12 @@ def record_at(dtype: np.dtype[Any]) -> Any:
         return builder.inttoptr(values[0], context.get_value_type(kind))
 
     return intrinsic(lambda _, address: (kind(address), emit))
+
+
+@inline
+def point_at(view: Any, whole: Any, row: Any, item_size: int) -> None:
+    """Make a view start at this row of another, whose values have `item_size` bytes."""
+    view.address = whole.address + row * whole.columns * item_size
 
 
 floats = _accessor(types.float32, 2)

@@ -1,0 +1,129 @@
+"""Which nodes a batch needs in each layer, so that equal ones are worked out only once.
+
+A *node* is one position's output in a layer, and its *taps* are the nodes below that it reads. In
+a network that has `Patches`, those number the nodes. In any other, the node of the batch's
+observation b at position p is ``b * positions + p``.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gvflab.arrays import CACHE_LINE
+from gvflab.jit import inline, inner
+from gvflab.learners.compiled.layout import layers_of
+from gvflab.learners.compiled.vector import bits_at, prefetch
+from gvflab.learners.compiled.views import integer_list, integers, masks, packed_bits
+
+BITS_PER_KEY = 56
+"""The most bits that one load of eight bytes holds, wherever in a byte they start."""
+HASH_BITS = 12
+GOLDEN = np.uint64(0x9E3779B97F4A7C15).view(np.int64)
+"""The multiplier of Fibonacci hashing."""
+
+
+@inline
+def _number(items: Any, size: Any, distinct: Any, layer: Any) -> Any:
+    """List the `distinct` ones among `size` nodes of a layer, and replace each by its index there.
+
+    Returns their count. The loops have no branch, since none could be predicted.
+    """
+    earliest, indices = integer_list(layer.earliest), integer_list(layer.indices)
+    for n in range(size - 1, -1, -1):
+        earliest[np.uint64(items[np.uint64(n)])] = n
+    count = np.int64(0)
+    for n in range(size):
+        item = items[n]
+        first = earliest[np.uint64(item)]
+        distinct[np.uint64(count)] = item
+        indices[n] = count
+        items[n] = indices[np.uint64(first)]
+        count += first == n
+    return count
+
+
+@inner
+def _match_patches(layer: Any, observations: Any, count: Any) -> None:
+    """Give each node of a convolution of binary images a `twin`, which reads an equal patch.
+
+    It is the earliest such node that a hash table still holds, or else the node itself.
+    """
+    source, pieces = packed_bits(layer.source), integers(layer.pieces)
+    keys, latest, twin = integers(layer.keys), masks(layer.latest)[0], integer_list(layer.twin)
+    key_masks = integer_list(layer.key_masks)
+    for b in range(count):
+        for byte in range(0, source.shape[1] + CACHE_LINE - 1, CACHE_LINE):
+            prefetch(source, observations[b], byte)
+    hashes = twin[: count * len(pieces)]  # Each is read just before its twin is written.
+    hashes[:] = 0
+    for k in range(pieces.shape[1]):
+        key_mask = key_masks[k]
+        for b in range(count):
+            start = 8 * source.shape[1] * observations[b]
+            for position in range(len(pieces)):
+                at = np.uint64(b * len(pieces) + position)
+                key = bits_at(source, start + pieces[position, k]) & key_mask
+                keys[k, at] = key
+                hashes[at] = (hashes[at] + key) * GOLDEN
+    for node in range(len(hashes)):
+        slot = np.uint64(hashes[node]) >> np.uint64(64 - HASH_BITS)
+        earlier: Any = min(np.int64(latest[slot]), node)  # A later one is of another batch.
+        differs = 0
+        for k in range(pieces.shape[1]):
+            differs |= keys[k, np.uint64(earlier)] ^ keys[k, node]
+        twin[node] = latest[slot] = node if differs else earlier
+
+
+@inner
+def _select(layer: Any, below: Any) -> None:
+    """Find the distinct nodes that each of a layer's taps reads, and give each a row below."""
+    taps, own = integers(layer.taps), integer_list(layer.nodes)
+    picks, reads, ends = integers(layer.picks), integer_list(layer.reads), integer_list(layer.ends)
+    twin = integer_list(below.twin)
+    count, has_twins = layer.count, below.binary
+    end = np.int64(0)
+    for tap in range(taps.shape[1]):
+        for row in range(count):
+            node = taps[np.uint64(own[row]), tap]
+            picks[tap, row] = twin[np.uint64(node)] if has_twins else node
+        end += _number(picks[tap], count, reads[end:], below)
+        ends[tap] = end
+    below.count = _number(reads, end, integer_list(below.nodes), below)
+
+
+@inner
+def _locate(network: Any, layer: Any) -> None:
+    """Note where in its source each tap of the first layer's rows starts."""
+    observations, nodes = integer_list(network.observations), integer_list(layer.nodes)
+    taps, starts = integers(layer.taps), integers(layer.starts)
+    values_per_row = 8 * layer.source.columns if layer.binary else layer.source.columns
+    positions = np.uint32(len(taps))
+    for row in range(layer.count):
+        if network.shares:
+            starts[row, 0] = nodes[row] * values_per_row
+        else:
+            b, position = divmod(np.uint32(nodes[row]), positions)
+            for tap in range(taps.shape[1]):
+                starts[row, tap] = observations[b] * values_per_row + taps[position, tap]
+
+
+@inner
+def present(network: Any, size: Any) -> None:
+    """Make a batch of the first `size` observations in `places`, and put their rows there."""
+    layers, places = layers_of(network.layers), integer_list(network.places)
+    observations = integer_list(network.observations)
+    count = size
+    if network.repeats:
+        count = _number(places, size, observations, layers[network.neck])
+    else:
+        for b in range(size):
+            observations[b] = places[b]
+            places[b] = b
+    for depth in range(network.neck, len(layers)):
+        layers[depth].count = count
+        layers[depth].narrowed = False
+    if network.neck > 0 and layers[0].binary:
+        _match_patches(layers[0], observations, count)
+    for depth in range(network.neck, 0, -1):
+        _select(layers[depth], layers[depth - 1])
+    _locate(network, layers[0])
