@@ -3,9 +3,11 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gvflab.errors import UserError
 from gvflab.learners.n_step import NStepAccumulator, Transition
 from gvflab.learners.replay import Replay
 
@@ -57,3 +59,17 @@ def test_a_binary_image_is_held_once_in_a_bit_for_each_value(n):
         replay.add(*transition)
     assert replay.observations[0].nbytes == 4
     assert 200 < replay.observations.any(axis=1).sum() < 220
+
+
+def test_the_limit_on_size_counts_images_as_they_are_stored(monkeypatch):
+    shape = (8, 8, 4)  # An image takes 1,024 bytes as float32, and 32 as bits.
+    monkeypatch.setattr("gvflab.learners.replay.MAX_BYTES", 102_400)
+
+    def store(capacity, value):
+        image = np.full(shape, value, np.float32)
+        Replay(capacity, shape, (0, 0), 1, None, 1).add(image, 0, 0.0, image.copy(), False)
+
+    for most, value in (3200, 1), (100, 0.5):
+        store(most, value)
+        with pytest.raises(UserError, match="Lower `replay_capacity`"):
+            store(most + 1, value)

@@ -20,7 +20,11 @@ class Frames:
     system provides no memory for those that are never written.
     """
 
-    def __init__(self, capacity: int, shape: tuple[int, ...], n_step: int) -> None:
+    def __init__(
+        self, capacity: int, shape: tuple[int, ...], n_step: int, check_room: Callable[[], None]
+    ) -> None:
+        """`check_room` raises an error if there is no room for images that are not binary."""
+        self._check_room = check_room
         self._lifetime = capacity + n_step
         """The transitions after which no stored one can still refer to a row."""
         self._shape = shape
@@ -92,6 +96,7 @@ class Frames:
         self.rows[row] = image
 
     def _widen(self) -> None:
+        self._check_room()
         held = self.images(np.arange(self.rows_used))
         self.binary = False
         self.rows = padded_zeros((len(self.rows), *self._shape))

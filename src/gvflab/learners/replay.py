@@ -12,7 +12,17 @@ from gvflab.learners.frames import Frames
 MAX_BYTES = 32e9
 
 
-def check_size(capacity: int, values: int) -> None:
+def stored_values(shape: tuple[int, ...], binary: bool) -> float:
+    """The room that a transition's observations take in replay, in float32 numbers.
+
+    A transition has two vectors of its own. An image is stored once, and a `binary` one as bits.
+    """
+    if len(shape) == 1:
+        return 2 * shape[0]
+    return prod(shape) / 32 if binary else prod(shape)
+
+
+def check_size(capacity: int, values: float) -> None:
     """Refuse a replay buffer that is too large. One transition holds `values` float32 numbers."""
     if (size := 4 * capacity * values) > MAX_BYTES:
         raise UserError(
@@ -38,7 +48,8 @@ class Replay:
         n_step: int,
     ) -> None:
         """`gvfs` counts the discounts and the signals, and `actions` the probabilities."""
-        check_size(capacity, prod(gvfs) + (0 if identify else 2 * prod(shape)))
+        # Images count as binary until one is not.
+        check_size(capacity, prod(gvfs) + (0 if identify else stored_values(shape, binary=True)))
         self.capacity = capacity
         self.added = 0
         self.state = np.zeros(capacity, np.int64)
@@ -51,7 +62,8 @@ class Replay:
             self.state[:] = 2 * np.arange(capacity)
             self.next_state[:] = self.state + 1
         elif not identify:
-            self.frames = Frames(capacity, shape, n_step)
+            widened = prod(gvfs) + stored_values(shape, binary=False)
+            self.frames = Frames(capacity, shape, n_step, lambda: check_size(capacity, widened))
         self.action = np.zeros(capacity, np.int64)
         self.reward = padded_zeros((capacity,))
         self.terminal = np.zeros(capacity, np.int64)
