@@ -32,6 +32,17 @@ class AuxiliaryTask:
     teacher: Values | None = None
 
 
+def _jumped(rng: np.random.Generator, jumps: int) -> np.random.Generator:
+    """Another stream, which leaves `rng` as it is. The second jump's is evaluation's."""
+    return np.random.Generator(rng.bit_generator.jumped(jumps))  # type: ignore[attr-defined]
+
+
+def cumulant_rng(rng: np.random.Generator) -> np.random.Generator:
+    """The generator of the cumulant of a run that starts with `rng`."""
+    # A generator that has a seed, unlike a jumped one, also spawns the same children each time.
+    return np.random.default_rng(_jumped(rng, 3).bit_generator.random_raw(4))
+
+
 class AuxiliaryLearner:
     """A learner of an auxiliary task, with the policies and the cumulant that feed it."""
 
@@ -45,11 +56,8 @@ class AuxiliaryLearner:
         control: GvfSpec | None = None,
     ) -> None:
         """With `control`, the learner has the main task too, whose agent collects the data."""
-        # Jumping leaves `rng` as it is. The second jump's stream is evaluation's.
-        jumped = rng.bit_generator.jumped  # type: ignore[attr-defined]
-        own_rng = np.random.Generator(jumped(1))
-        # A generator that has a seed, unlike a jumped one, also spawns the same children each time.
-        cumulant_rng = np.random.default_rng(jumped(3).random_raw(4))
+        own_rng = _jumped(rng, 1)
+        signals_rng = cumulant_rng(rng)
         context = Context(
             environment,
             own_rng,
@@ -65,7 +73,7 @@ class AuxiliaryLearner:
         self.signals: plug_ins.Signals | None = None
         self.probabilities: plug_ins.Probabilities | None = None
         if auxiliary.cumulant:
-            cumulant = plug_ins.make_cumulant(auxiliary.cumulant, environment, cumulant_rng)
+            cumulant = plug_ins.make_cumulant(auxiliary.cumulant, environment, signals_rng)
             self.signals, count = plug_ins.signals(cumulant, environment, own_rng)
             if plug_ins.maximises(self.policy, self.backward):
                 self.gvfs = GvfSpec(auxiliary.discounts, count, environment.actions)
