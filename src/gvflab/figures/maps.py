@@ -76,15 +76,17 @@ def map_of(
     x = alt.X("x:Q", **along(0))
     y = alt.Y("y:Q", **along(1))
 
+    reach = half * 1.01  # Neighbours overlap a little, so that rounding leaves no gap between them.
+
     def boxes(part: str, values: str = "[]") -> Any:
         rows = alt.Chart(alt.NamedData(data)).transform_calculate(
             place=f"datum.{part}", value=values
         )
         return rows.transform_flatten(["place", "value"]).transform_calculate(
-            x=f"datum.place[0] - {half[0]}",
-            x2=f"datum.place[0] + {half[0]}",
-            y=f"datum.place[1] - {half[1]}",
-            y2=f"datum.place[1] + {half[1]}",
+            x=f"datum.place[0] - {reach[0]}",
+            x2=f"datum.place[0] + {reach[0]}",
+            y=f"datum.place[1] - {reach[1]}",
+            y2=f"datum.place[1] + {reach[1]}",
         )
 
     shaded = boxes("places", value).transform_filter("isValid(datum.value)")

@@ -3,7 +3,7 @@
 const payload = JSON.parse(document.getElementById("payload").textContent);
 const [aside, tip, dot] = ["lineage", "tip", "dot"].map((id) => document.getElementById(id));
 // In pixels: how far a mouse and a finger reach, and how far a click may move before it is a drag.
-const REACH = 14, TOUCH_REACH = 28, SLOP = 4;
+const REACH = 14, TOUCH_REACH = 40, SLOP = 4;
 // In milliseconds: a double click, a frame of a film, and the pause after which other panels follow a zoom.
 const DOUBLE_CLICK = 300, FRAME = 120, FOLLOW = 80;
 
