@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gvflab import curve_filters as filters
+from gvflab.chosen_curves import chosen
 from gvflab.curve_filters import CurveFilter, Selection
 
 AUXILIARY = "auxiliary"
@@ -191,6 +192,8 @@ def figures(config: Mapping[str, Any]) -> dict[str, Output]:
             else:
                 pages[f"{kind}_{name}"] = _figure_of_cumulant(name)
     pages |= _FIGURES
+    if is_chosen := chosen(config):
+        pages["conditions"] = replace(pages["conditions"], curves=is_chosen, requires=None)
     for name in config.get("chains", ()):
         of_chain = partial(_predecessor, sections=("chains",), arguments=(name,))
         pages[f"credit_{name}"] = of_chain("figures.credit:credit", ("chain_trials",))

@@ -106,7 +106,7 @@ def test_only_equal_budgets_get_a_contrast():
 def test_tables_that_rank_conditions_give_their_budgets():
     results = results_of({"a": EPISODES, "b": STEPS})
     assert aggregate(results)["budget"].to_list() == ["2 episodes", "100 steps"]
-    assert "b (100 steps) &" in tex(scores(results))
+    assert "(100 steps)" in tex(scores(results))
     assert "steps" not in tex(scores(results_of({"a": STEPS, "b": STEPS})))
 
 

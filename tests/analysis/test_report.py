@@ -195,6 +195,15 @@ def test_the_contrasts_train_only_their_conditions_and_redraw_only_the_report():
     assert moved == ["results/report.html"]
 
 
+def test_the_figure_of_chosen_curves_trains_only_those_and_refuses_a_bad_word():
+    plan = Plan(parse(SMALL | {"figure": {"curves": ["sticky/difference"]}}))
+    assert {tuple(name.split(".")[1:3]) for name in runs_behind(plan, "conditions")} == {
+        ("sticky", "difference")
+    }
+    with pytest.raises(UserError, match=r"figure\.curves: No curve has stiky"):
+        Plan(parse(SMALL | {"figure": {"curves": ["stiky"]}}))
+
+
 def test_the_figure_of_a_sweep_trains_the_unswept_runs_only_where_it_sweeps():
     sweep = {"environments": ["mountain_car", "acrobot"], "sweep": {"tasks.acrobot.episodes": [9]}}
     plan = Plan(parse(SMALL | sweep | {"seeds_per_encoder": 2}))

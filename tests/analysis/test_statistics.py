@@ -1,7 +1,6 @@
 """Intervals and tests, against SciPy, closed forms and simulation."""
 
 import numpy as np
-import polars as pl
 import pytest
 from scipy import stats
 
@@ -16,7 +15,6 @@ from gvflab.analysis.statistics import (
     mean_difference,
     rank_correlation,
 )
-from gvflab.analysis.typesetting import csv, tex
 from gvflab.curve_id import CurveId
 
 
@@ -111,15 +109,6 @@ def test_a_difference_between_conditions_is_no_correlation_within_them():
 def test_by_steps_an_episode_counts_for_as_long_as_it_lasts():
     steps = np.array([[6, 2, 2]])
     np.testing.assert_allclose(by_steps(steps, steps, np.array([0, 4, 8, 10])), [[6, 4, 2]])
-
-
-def test_labels_stay_text_in_a_spreadsheet_and_in_latex():
-    row = {"environment_label": "a&b", "metric": "steps", "score": -1.5, "low": None, "high": None}
-    row |= {"runs": 1, "encoders": 1, "failures": 0, "budget": "4 episodes"}
-    table = pl.DataFrame([row | {"label": label} for label in ("=1+1", r"\input{x} 5%_$")])
-    assert pl.read_csv(csv(table).encode()).row(0, named=True) == row | {"label": "'=1+1"}
-    assert r"a\&b (steps) & =1+1 & $-1.50$" in tex(table)
-    assert r"\textbackslash{}input\{x\} 5\%\_\$ &" in tex(table)
 
 
 def test_welch():

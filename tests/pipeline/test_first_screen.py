@@ -4,12 +4,12 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from studies import ROOT
 
 from gvflab.analysis.inference import with_inferred
 from gvflab.cli.redraw import banner, results_to_draw
-from gvflab.figures.drawing import draw
+from gvflab.figures.drawing import draw, sections
 from gvflab.figures.page import render
 from gvflab.figures.report import report
 from gvflab.store import snapshots
@@ -67,3 +67,15 @@ def test_the_question_the_answer_and_its_picture_come_first(page, tmp_path, name
 
     marks.first.click(force=True)
     assert "checksum" in page.locator("#lineage").inner_text()
+
+
+def test_a_pick_keeps_the_labels_of_its_intervals(page, tmp_path):
+    results = results_to_draw(snapshots.load(ROOT / "snapshots/robustness"))
+    path = tmp_path / "variants.html"
+    path.write_text(render("variants", sections("variants", results), results, ""), "utf-8")
+    page.goto(path.as_uri())
+    page.evaluate("window.views.then(views => views.length)")
+    chart = page.locator(".chart").first
+    page.get_by_role("button", name="centring=false").click()
+    expect(chart.locator("g.mark-symbol.role-mark path")).to_have_count(5)
+    expect(chart.locator("g.mark-text.role-mark text")).to_have_count(5)

@@ -92,11 +92,14 @@ def different_budgets(results: Results, curves: Sequence[Curve]) -> list[str]:
 
 def notes(results: Results, curves: Sequence[Curve]) -> Iterator[str]:
     names = Names(results.config)
+    tells_apart = len({names.condition(curve.identity) for curve in curves}) == len(curves)
+    label = names.condition if tells_apart else names.in_full
+    separator = ", " if tells_apart else "; "
 
     def counted(what: str, counts: Iterable[int]) -> list[str]:
         found = [(curve.identity, n) for curve, n in zip(curves, counts, strict=True) if n]
-        parts = [f"{names.condition(identity)} {n}" for identity, n in found]
-        return [f"{what}: {', '.join(parts)}."] if parts else []
+        parts = [f"{label(identity)} {n}" for identity, n in found]
+        return [f"{what}: {separator.join(parts)}."] if parts else []
 
     failures = counted("Runs that did not learn", map(results.not_learned, curves))
     yield from failures or ["Runs that did not learn: none."]

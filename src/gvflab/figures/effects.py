@@ -63,8 +63,12 @@ class Effects:
             color=by_condition(alt.Color, self.section.legend, "colour"),
             opacity=shown(),
         )
-        intervals = marks.transform_filter("isValid(datum.low)").encode(x="low:Q", x2="high:Q")
-        labels = chart.transform_filter("isValid(datum.label_top)").encode(
+        intervals = marks.transform_filter("isValid(datum.low)").encode(
+            x="low:Q",
+            x2="high:Q",
+            strokeDash=by_condition(alt.StrokeDash, self.section.legend, "dash"),
+        )
+        labels = chart.transform_aggregate(count="count()", groupby=["label", "label_top"]).encode(
             x=alt.value(4), y=alt.Y("label_top:Q", scale=down, axis=None), text="label:N"
         )
         layers = alt.layer(
@@ -91,13 +95,13 @@ class Effects:
             lines = textwrap.wrap(label, self._letters)
             label_top = height
             height += LINE_HEIGHT * len(lines)
-            for n, effect in enumerate(some):
+            for effect in some:
                 rows.append(
                     {
                         "curve": effect.curve,
                         "condition": effect.key,
                         "label": "\n".join(lines),
-                        "label_top": label_top if n == 0 else None,
+                        "label_top": label_top,
                         "top": height + MARK_HEIGHT // 2,
                         "value": effect.value,
                         "low": effect.low,

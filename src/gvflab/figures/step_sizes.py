@@ -70,7 +70,7 @@ def step_sizes(results: Results) -> Section | None:
             for phase in PHASES:
                 some = [each for each in own if each.phase == phase and each.curve in curves]
                 if rows := [row for each in some for row in _rows(points, each)]:
-                    chart = _chart(points, rows, _axis_title(some[0]))
+                    chart = _chart(points, rows, _y_axis(some[0]))
                     section.panels.append(Panel(f"{title}: {phase}", *chart, _notes(results, some)))
     section.folded.append(Fold("Every step size", frame(list(_table(choices, style)))))
     return section
@@ -124,8 +124,11 @@ def _middles(choices: Sequence[Choice], style: Style) -> Iterator[str]:
         )
 
 
-def _axis_title(choice: Choice) -> str:
-    return AXES[choice.curve.metric] if choice.is_by_score else "Fit of its GVFs (R²)"
+def _y_axis(choice: Choice) -> Any:
+    if choice.is_by_score:
+        title = AXES[choice.curve.metric]
+        return alt.Y("score:Q", title=title).scale(zero=False, nice=False, padding=10)
+    return alt.Y("score:Q", title="Fit of its GVFs (R²)").scale(domain=[0, 1], padding=10)
 
 
 def _notes(results: Results, choices: Sequence[Choice]) -> list[str]:
@@ -179,7 +182,7 @@ def _table(choices: Sequence[Choice], style: Style) -> Iterator[dict[str, Any]]:
             }
 
 
-def _chart(points: Points, rows: Rows, y_title: str) -> tuple[Any, str]:
+def _chart(points: Points, rows: Rows, y: Any) -> tuple[Any, str]:
     base, data = points.base(rows)
     base = base.encode(
         x=alt.X("step_size:O", title="Step size")
@@ -193,7 +196,7 @@ def _chart(points: Points, rows: Rows, y_title: str) -> tuple[Any, str]:
             gridColor="#bbb",
         ),
         xOffset=points.side_by_side(rows),
-        y=alt.Y("score:Q", title=y_title).scale(zero=False, nice=False, padding=10),
+        y=y,
     )
     # A bound is no score, so the line breaks there.
     finished = base.transform_calculate(score="datum.kind == 'stopped' ? null : datum.score")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle
 from typing import NamedTuple
 
 from gvflab.analysis.claims.auxiliary import SAYS
@@ -24,8 +23,8 @@ from gvflab.analysis.results import Results
 from gvflab.figures import context
 from gvflab.figures.claims import BRIEFLY, Row, add_auxiliary_panels, effect_of, measured
 from gvflab.figures.effects import Effects
-from gvflab.figures.section import Fold, Key, Section, frame
-from gvflab.figures.style import DASHES, OF_NAMED
+from gvflab.figures.section import Fold, Section, frame
+from gvflab.figures.style import distinct_keys
 
 MOST_IN_WORDS = 4
 """With more variants than this, the answer leaves what changed to the tables."""
@@ -64,7 +63,7 @@ def variants(results: Results) -> Section | None:
         "where its baseline did not learn.",
         context.subtitle(results, [curve for some in curves.values() for curve in some.values()]),
         columns=3,
-        legend=[Key(labels[each], hue, DASHES[0]) for each, hue in zip(curves, cycle(OF_NAMED))],
+        legend=distinct_keys(labels.values()),
         answer=list(_answer(outcomes, labels)),
         opens_report=True,
     )
@@ -156,6 +155,8 @@ def _answer(outcomes: Sequence[Outcome], labels: Mapping[str, str]) -> Iterator[
 
 
 def _survivors(label: str, outcomes: Sequence[Outcome]) -> str:
+    if not outcomes:
+        return f"none can be judged both with {label} and without it"
     kept = len(_kept(outcomes))
     clause = f"{kept} {'survives' if kept == 1 else 'survive'} with {label}"
     if missing := len(SAYS) - len({each.claim for each in outcomes}):

@@ -1,11 +1,12 @@
 """The tables and figures that a config can make, under their fixed names."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from gvflab import curve_words
 from gvflab.catalogue import (
     AUXILIARY,
     GATHERED,
@@ -55,6 +56,16 @@ def _check_x_axis(config: Config, conditions: Iterable[Condition]) -> None:
             )
 
 
+def _check_words(config: Config, curves: Collection[CurveId]) -> None:
+    """Refuse a setting of the figures or the report that names no curve."""
+    config.report.check_contrasts(curves)
+    for entry in config.figure.curves or ():
+        try:
+            curve_words.matching(entry, curves)
+        except UserError as error:
+            raise refusal(f"figure.curves: {error}") from None
+
+
 class Plan:
     """Recipes are made only when they are asked for."""
 
@@ -67,7 +78,7 @@ class Plan:
         if checked:
             consistency.check(self.recipes, config, conditions)
             _check_x_axis(config, conditions)
-            config.report.check_contrasts([each.identity for each in conditions])
+            _check_words(config, [each.identity for each in conditions])
         self.experiments = [Experiment(self.recipes, each) for each in conditions]
         self._evaluated = {each.identity for each in conditions if each.task.evaluation}
         self.predecessor = Predecessor(self.recipes, config)
