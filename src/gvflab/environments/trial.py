@@ -1,9 +1,11 @@
 """Plays an environment at random, to show what an agent will get and to refuse what cannot work."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import closing
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 
@@ -15,14 +17,24 @@ from gvflab.environments.registered import Registered
 from gvflab.errors import UserError
 from gvflab.streams import seeded_globals, stream
 
-FEWEST_STEPS, MOST_STEPS = 500, 5000
+FEWEST_STEPS = 500
+MOST_STEPS = 5000
 """Between these it plays as many steps as the step limit, so that a lower limit can show."""
 EXTRA_RESETS = 30
 """Some differences, such as those of missions, show only between episodes."""
 FAINT = 1e-5
 """Scaled values that differ by less are all one to a network."""
-LITTLE_OF_ALL, LITTLE_OF_ONE = 0.1, 0.01
+LITTLE_OF_ALL = 0.1
+LITTLE_OF_ONE = 0.01
 """The shares of a declared range that deserve a note: used by all values, and by a single one."""
+
+
+@dataclass(frozen=True)
+class Timings:
+    construction_seconds: float
+    """Of the first construction, which imports the environment's libraries."""
+    reset_seconds: float
+    step_seconds: float
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,9 @@ class TrialReport:
     step_limit: int
     """The limit that was asked for, or the lower one at which the environment stops by itself."""
     steps: int
+    episode_steps: float
+    """The steps for each episode of random play that ended, or all steps if none did."""
+    timings: Timings
     notes: tuple[str, ...]
     """Sentences that the user should read before training starts."""
 
@@ -79,6 +94,10 @@ def try_out(construct: Callable[[], Environment], step_limit: int | None = None)
         actions=first.environment.actions,
         step_limit=limit,
         steps=first.steps,
+        episode_steps=min(first.steps / max(first.episodes, 1), limit),
+        timings=Timings(
+            first.constructing.processor_seconds, second.resetting.seconds, second.stepping.seconds
+        ),
         notes=tuple(notes),
     )
 
@@ -99,12 +118,40 @@ class _Range:
         return np.asarray(self.high - self.low)
 
 
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._on_the_clock: list[float] = []
+        self._of_the_processor: list[float] = []
+
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        clock = time.perf_counter()
+        processor = time.process_time()
+        yield
+        self._of_the_processor.append(time.process_time() - processor)
+        self._on_the_clock.append(time.perf_counter() - clock)
+
+    @property
+    def processor_seconds(self) -> float:
+        return fmean(self._of_the_processor)
+
+    @property
+    def seconds(self) -> float:
+        """The clock also counts waiting for a simulator. Its median leaves other programs out."""
+        return max(self.processor_seconds, median(self._on_the_clock))
+
+
 class _RandomPlay:
     """What one construction of an environment did under fixed seeds and actions."""
 
     def __init__(self, construct: Callable[[], Environment], step_limit: int | None) -> None:
         started = clock_readings()
-        with closing(construct()) as environment, seeded_globals(stream("trial", "globals")):
+        self.constructing = _Stopwatch()
+        self.resetting = _Stopwatch()
+        self.stepping = _Stopwatch()
+        with self.constructing.timing():
+            environment = construct()
+        with closing(environment), seeded_globals(stream("trial", "globals")):
             self.environment = environment
             inner = unchecked(environment)
             self.viewer = inner.viewer if isinstance(inner, Registered) else None
@@ -114,6 +161,7 @@ class _RandomPlay:
             self.unscaled = _Range(environment.shape)
             self.events: list[object] = []
             self.steps = 0
+            self.episodes = 0
             self._longest = 0
             self._cut_at: set[int] = set()
             self._rng = stream("trial")
@@ -139,17 +187,21 @@ class _RandomPlay:
         self._reset()
         actions = self._rng.integers(self.environment.actions, size=most_steps).tolist()
         for length, action in enumerate(actions, start=1):
-            observation, reward, terminal, truncated = self.environment.step(action)
+            with self.stepping.timing():
+                observation, reward, terminal, truncated = self.environment.step(action)
             self.events.append((self._see(observation), reward, terminal, truncated))
             self.steps += 1
             self._longest = max(self._longest, length)
             if truncated and not terminal:
                 self._cut_at.add(length)
-            if terminal or truncated:
+            if terminal or truncated or length == self.step_limit:
+                self.episodes += 1
                 return
 
     def _reset(self) -> None:
-        self.events.append(self._see(self.environment.reset(self._rng)))
+        with self.resetting.timing():
+            observation = self.environment.reset(self._rng)
+        self.events.append(self._see(observation))
 
     def _see(self, observation: Observation) -> bytes:
         """Takes the observation into both ranges, and gives its checksum."""
@@ -172,7 +224,8 @@ def _difference(first: _RandomPlay, second: _RandomPlay) -> str | None:
 def _unused_range(played: _RandomPlay) -> list[str]:
     if played.viewer is None or not played.viewer.bounded.any():
         return []
-    bounded, seen = played.viewer.bounded, played.scaled
+    bounded = played.viewer.bounded
+    seen = played.scaled
     is_vector = bounded.ndim == 1
     remedy = "If that holds beyond random play, give the task `bounds` of its own."
     if is_vector:

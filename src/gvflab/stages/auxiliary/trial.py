@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from math import prod
+
+import numpy as np
 
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.environments.trial import TrialReport, try_out
@@ -28,7 +31,7 @@ def build(spec: TrialSpec, inputs: Inputs) -> Product:
             "read both."
         )
     with _naming(name):
-        _check_settings(spec, report)
+        sizes = _check_settings(spec, report)
     notes = [f"{name}: {note}" for note in report.notes]
     if spec.source and source:
         notes += [f"{spec.source.name}, for pre-training: {note}" for note in source.notes]
@@ -38,9 +41,10 @@ def build(spec: TrialSpec, inputs: Inputs) -> Product:
         "actions": report.actions,
         "step_limit": report.step_limit,
         "steps": report.steps,
+        "episode_steps": report.episode_steps,
         "notes": notes,
     }
-    return Product({}, facts)
+    return Product({}, facts | sizes, asdict(report.timings))
 
 
 def _try(spec: Stepped, step_limit: StepLimit) -> TrialReport:
@@ -51,8 +55,11 @@ def _try(spec: Stepped, step_limit: StepLimit) -> TrialReport:
     return report
 
 
-def _check_settings(spec: TrialSpec, report: TrialReport) -> None:
-    """Make what the training jobs will make from the settings, as far as that is quick."""
+def _check_settings(spec: TrialSpec, report: TrialReport) -> dict[str, int]:
+    """Make what the training jobs will make from the settings, as far as that is quick.
+
+    The sizes that it returns tell what a step of learning will cost.
+    """
     world = World(spec.environment, [spec.task.step_limit])
     task = task_of(spec.task, world)
     if task.metric == "steps" and report.step_limit < task.step_limit:
@@ -60,10 +67,16 @@ def _check_settings(spec: TrialSpec, report: TrialReport) -> None:
             f"It ends its episodes by itself after {report.step_limit:,} steps, so under `metric: "
             f"steps` a failure would look like a success. Set `step_limit: {report.step_limit}`."
         )
-    Architecture(report.shape, spec.convolutions).layers()
-    NextObservation(world.environment, crop=spec.crop, cell=spec.cell)
+    convolutions = Architecture(report.shape, spec.convolutions).layers()
+    cumulant = NextObservation(world.environment, crop=spec.crop, cell=spec.cell)
     most_steps = max(task.most_steps, spec.pretrain_episodes * task.step_limit)
     check_size(min(spec.replay_capacity, most_steps), 2 * prod(report.shape))
+    products = (prod(layer.output[:2]) * prod(layer.weight_shape) for layer in convolutions)
+    return {
+        "signals": len(cumulant.sense(np.zeros(report.shape, np.float32))),
+        "convolution_products": sum(products),
+        "convolved_values": prod(convolutions[-1].output if convolutions else report.shape),
+    }
 
 
 @contextmanager
