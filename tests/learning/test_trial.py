@@ -1,5 +1,7 @@
 """An outside environment is the task that its user meant, and its trial says what that is."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -141,3 +143,15 @@ def test_a_users_class_has_a_trial_too():
     assert (report.shape, report.actions, report.step_limit, report.notes) == ((2,), 3, 50, ())
     with pytest.raises(UserError, match="differ in `wind`"):
         try_out(lambda: Checked(Moody(), "moody"), 50)
+
+
+def test_it_measures_the_episodes_of_random_play_and_the_wait_for_a_step():
+    class Waiting(MountainCar):
+        def step(self, action):
+            time.sleep(1e-3)
+            return super().step(action)
+
+    report = try_out(Waiting, 40)  # No car reaches the goal so soon.
+    assert report.episode_steps == 40
+    assert report.timings.step_seconds >= 1e-3
+    assert report.timings.waiting_share > 0.5

@@ -48,10 +48,10 @@ def rows_on_screen(written):
     for line in written.split("\r\n"):
         row = ""
         for stroke in line.split("\r"):
-            if "\x1b[K" in stroke:
-                row = stroke.replace("\x1b[K", "")
-            else:
-                row = stroke + row[len(stroke) :]
+            if stroke.startswith("\x1b[K"):
+                row = ""
+            text = stroke.replace("\x1b[K", "")
+            row = text + row[len(text) :]
         rows.append(row)
     return rows
 

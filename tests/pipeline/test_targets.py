@@ -170,7 +170,7 @@ def test_a_target_is_checked_even_when_snakemake_finds_nothing_to_do(built):
 
 def test_other_text_in_the_rules_or_lost_metadata_runs_no_job(built):
     built.snakemake(CURVES, *NINE_EPISODES)
-    upgrade = 'JOB += " "\nORDER = "./" + ORDER\ninclude: RULES / "outputs.smk"'
+    upgrade = 'JOB += " "\ninclude: RULES / "outputs.smk"'
     built.replace("Snakefile", 'include: RULES / "outputs.smk"', upgrade)
     assert "Nothing to be done" in built.snakemake(CURVES, *NINE_EPISODES)
     shutil.rmtree(built.folder / ".snakemake")

@@ -11,8 +11,6 @@ rule table:
         "results/jobs/table/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -29,8 +27,6 @@ rule inference:
         "results/jobs/inference/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -47,8 +43,6 @@ rule figure:
         "results/jobs/figure/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -65,8 +59,6 @@ rule export:
         "results/jobs/export/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -83,8 +75,6 @@ rule typeset:
         "results/jobs/typeset/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:

@@ -9,8 +9,6 @@ rule trial:
         "results/jobs/trial/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -25,8 +23,6 @@ rule grid:
         "results/jobs/grid/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -43,8 +39,6 @@ rule teacher:
         "results/jobs/teacher/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -64,8 +58,6 @@ rule pretrain_tuning:
         "results/jobs/pretrain_tuning/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -86,8 +78,6 @@ rule encoder:
         "results/jobs/encoder/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -107,8 +97,6 @@ rule tuning:
         "results/jobs/tuning/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -129,8 +117,6 @@ rule run:
         "results/jobs/run/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -150,8 +136,6 @@ rule diagnostics:
         "results/jobs/diagnostics/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -169,8 +153,6 @@ rule combination:
         "results/jobs/combination/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:

@@ -14,9 +14,9 @@ build = attach(workflow, BuildDisplay)
 
 # -P keeps a user's file from standing in for a library of the same name.
 PYTHON = [sys.executable, "-P", "-m"]
-JOB = "{PYTHON:q} gvflab.stages.job {params.order:q} {log:q}"
+ORDER = str(order_file("{wildcards.artifact}"))
+JOB = "{PYTHON:q} gvflab.stages.job " + ORDER + " {log:q}"
 MESSAGE = "{rule} {wildcards.artifact} (log: {log})"
-ORDER = str(order_file("{artifact}"))
 
 
 def resource(name):
@@ -28,7 +28,7 @@ def needs(role):
     return inspected_once(lambda wildcards: stamps(build.needs(wildcards.artifact).get(role, ())))
 
 
-RESOURCES = {name: resource(name) for name in ("mem_mb", "runtime")}
+RESOURCES = {name: resource(name) for name in ("mem_mb", "runtime", "gpu")}
 
 
 wildcard_constraints:

@@ -9,8 +9,6 @@ rule plinko:
         "results/jobs/plinko/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -25,8 +23,6 @@ rule plinko_trials:
         "results/jobs/plinko_trials/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -41,8 +37,6 @@ rule plinko_best:
         "results/jobs/plinko_best/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -57,8 +51,6 @@ rule cartpole_tuning:
         "results/jobs/cartpole_tuning/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -75,8 +67,6 @@ rule cartpole_choice:
         "results/jobs/cartpole_choice/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:
@@ -93,8 +83,6 @@ rule cartpole:
         "results/jobs/cartpole/{artifact}.log",
     resources:
         **RESOURCES,
-    params:
-        order=ORDER,
     message:
         MESSAGE
     shell:

@@ -160,7 +160,7 @@ class BuildDisplay(logging.Handler):
         if users_may_write or is_idle or self._seconds_left is None:
             self._line.erase()
             return
-        text = f"{self._count()}, about {duration(self._seconds_left)} left"
+        text = f"{self._count()}, about {duration(max(self._seconds_left, 1))} left"
         stages = Counter(stage_of(id) for id in self._running.values() if id)
         if stages:
             text += "; now " + ", ".join(f"{count} {stage}" for stage, count in stages.items())

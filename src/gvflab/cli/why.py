@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.layout import STORE
 from gvflab.plan import costs
+from gvflab.plan.workload import plays
 from gvflab.results.changes import changed_settings
-from gvflab.results.estimates import Estimates, Job, duration
+from gvflab.results.estimates import Basis, Estimates, Job, duration
 from gvflab.store.artifacts import Store
 from gvflab.store.code import own_path
 from gvflab.store.freshness import NEW, StalenessCheck
@@ -35,27 +37,40 @@ class Why:
         for id in self.survey.pending:
             stages[id.partition("/")[0]].append(self.survey.recipes[id])
         total = 0.0
-        measured = 0
+        bases: Counter[Basis] = Counter()
+        untried = set()
         for stage, recipes in stages.items():
-            estimates = [
-                self.estimates.of(Job.of(r.order(), costs.longest_seconds(r))) for r in recipes
-            ]
-            seconds = sum(estimate for estimate, _ in estimates)
+            seconds = 0.0
+            for recipe in recipes:
+                job = Job.of(recipe.order(), plays(recipe), costs.longest_seconds(recipe))
+                estimate = self.estimates.of(job)
+                seconds += estimate.seconds
+                bases[estimate.basis] += 1
+                if job.plays and estimate.basis is Basis.SIZE:
+                    untried.add(str(job.environment))
             total += seconds
-            measured += sum(known for _, known in estimates)
             yield f"{stage}: {len(recipes)} to run, about {duration(seconds)}"
-            causes = [(self.cause(recipe), recipe.name) for recipe in recipes]
-            for cause, count in Counter(cause for cause, _ in causes).items():
-                example = next(name for why, name in causes if why == cause)
-                if count > 1:
-                    yield f"  {count} (such as {example}): {cause}"
-                else:
-                    yield f"  {example}: {cause}"
-        jobs = len(self.survey.pending)
+            yield from self._causes(recipes)
         yield (
-            f"{jobs} jobs, about {duration(total)} on one core: {measured} estimated from earlier "
-            f"runs here, and {jobs - measured} guessed from their size."
+            f"{bases.total()} jobs, about {duration(total)} on one core: "
+            f"{bases[Basis.SIMILAR_JOBS]} estimated from earlier runs here, {bases[Basis.TRIAL]} "
+            f"from a trial, and {bases[Basis.SIZE]} guessed from their size."
         )
+        if names := sorted(untried - ENVIRONMENTS.keys()):
+            yield (
+                f"That may be far off, since no trial has timed {', '.join(names)}. For a better "
+                "estimate, run your snakemake command with `--until trial` and ask again."
+            )
+
+    def _causes(self, recipes: Sequence[Recipe]) -> Iterator[str]:
+        names = defaultdict(list)
+        for recipe in recipes:
+            names[self.cause(recipe)].append(recipe.name)
+        for cause, alike in names.items():
+            if len(alike) > 1:
+                yield f"  {len(alike)} (such as {alike[0]}): {cause}"
+            else:
+                yield f"  {alike[0]}: {cause}"
 
     def cause(self, recipe: Recipe) -> str:
         if (reason := self.survey.pending[recipe.id]) != NEW:

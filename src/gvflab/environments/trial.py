@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Timings:
     """Of the first construction, which imports the environment's libraries."""
     reset_seconds: float
     step_seconds: float
+    waiting_share: float
+    """Of a step's time, the part that is spent off the processor, as on a simulator's answer."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,10 @@ def try_out(construct: Callable[[], Environment], step_limit: int | None = None)
         steps=first.steps,
         episode_steps=min(first.steps / max(first.episodes, 1), limit),
         timings=Timings(
-            first.constructing.processor_seconds, second.resetting.seconds, second.stepping.seconds
+            construction_seconds=first.constructing.processor_seconds,
+            reset_seconds=second.resetting.seconds,
+            step_seconds=second.stepping.seconds,
+            waiting_share=1 - second.stepping.processor_seconds / second.stepping.seconds,
         ),
         notes=tuple(notes),
     )
@@ -137,8 +142,8 @@ class _Stopwatch:
 
     @property
     def seconds(self) -> float:
-        """The clock also counts waiting for a simulator. Its median leaves other programs out."""
-        return max(self.processor_seconds, median(self._on_the_clock))
+        """The clock also counts waiting. Its quickest tenth leaves other programs' turns out."""
+        return max(self.processor_seconds, float(np.quantile(self._on_the_clock, 0.1)))
 
 
 class _RandomPlay:

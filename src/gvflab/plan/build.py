@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from gvflab.config.study import Config
 from gvflab.errors import UserError
 from gvflab.layout import (
@@ -26,6 +28,7 @@ from gvflab.layout import (
 )
 from gvflab.plan import costs
 from gvflab.plan.outputs import Plan
+from gvflab.plan.workload import plays
 from gvflab.specs.auxiliary import ExperimentSpec
 from gvflab.store import configs, files, lock, provenance
 from gvflab.store.artifacts import Store, sealed
@@ -74,6 +77,7 @@ class Build(StartedBuild):
         self._targets: set[str] = set()
         """The fixed names and the stamps that Snakemake has asked for."""
         self._needs: dict[str, dict[str, list[str]]] = {}
+        self._packed: dict[str, bool] = {}
         self._ordered: set[str] = set()
         self._overview: dict[str, Any] = {}
         # Put missing stamps back before Snakemake looks, since it lists each folder only once.
@@ -126,11 +130,20 @@ class Build(StartedBuild):
         recipe = self._recipe(artifact)
         return costs.resources(recipe, self._trial_of(recipe))
 
+    def may_be_packed(self, artifact: str) -> bool:
+        """Whether its job may share a submission. The answer stays, since groups are made once."""
+        if artifact not in self._packed:
+            self._packed[artifact] = costs.may_be_packed(self.resources(artifact))
+        return self._packed[artifact]
+
     def _trial_of(self, recipe: Recipe) -> Manifest | None:
         spec = recipe.spec
         if not isinstance(spec, ExperimentSpec):
             return None
-        alike = (each.id for each in self.plan.trials if each.name == spec.environment.name)
+        name = spec.environment.name
+        alike = (
+            each.id for each in self.plan.trials if name in costs.environments_tried(each.spec)
+        )
         found = Store(STORE).readable(alike)
         return max(found, key=lambda trial: trial["facts"]["step_limit"], default=None)
 
@@ -163,6 +176,7 @@ class Build(StartedBuild):
                 "order": recipe.order(),
                 "software": software,
                 "longest_seconds": costs.longest_seconds(recipe, self._trial_of(recipe)),
+                "plays": msgspec.to_builtins(plays(recipe)),
                 "needs": needs,
                 "resources": costs.resources(recipe),
             }

@@ -1,125 +1,183 @@
-"""Rough needs of a job, for schedulers, and for `gvflab why` until there are measurements."""
+"""A job's time and memory, from what it plays and from what its environment's trial measured.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from math import ceil, prod
+Schedulers get upper bounds. `gvflab why` gets the likely time, until similar jobs have run.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from math import ceil, prod, sqrt
 
 from gvflab.environments.environment import UNREGISTERED_LIMIT
+from gvflab.plan.workload import TORCH, Network, Play, plays, size
 from gvflab.specs import auxiliary, predecessor
-from gvflab.specs.base import JobSpec
-from gvflab.specs.environments import StepLimit
-from gvflab.specs.evaluation import Evaluation
+from gvflab.specs.base import JobSpec, components
 from gvflab.store.manifest import Manifest
 from gvflab.store.recipe import Recipe
 
-SECONDS_PER_STEP = {"compiled": 8e-5, "torch": 2e-3}
 TRAINING_STAGES = ("teacher", "pretrain_tuning", "encoder", "tuning", "run")
 PLAYING_STAGES = (*TRAINING_STAGES, "diagnostics")
-SECONDS_PER_VALUE = 2e-7
-"""What learning adds to a step, for each value of an observation."""
-ACTING_SHARE = 0.25
-"""What a step without learning costs, as a share of one with it."""
+
+# Seconds, from the figures of docs/performance.md, for a core that is half as slow again.
+COMPILED_STEP = 2e-5
+TORCH_STEP = 1.5e-4
+TORCH_UPDATE = 2e-3
+ACTING_PRODUCT = 1e-10
+LEARNING_PRODUCT = 8e-11
+"""One multiplication of a forward pass, with those of the target's and of the backward pass."""
+CONVOLUTION_SHARE = 0.4
+"""Of a convolution's multiplications, those that are left when zeros and repeats are skipped."""
+OTHER_JOB = 10
+"""The most for a job that plays no environment, or beside the episodes of the CartPole stages."""
+
+LEARNED_SHARE = 0.35
+"""If random play runs to the step limit, the share of it that a learner's mean episode takes."""
+MOST_GROWTH = 5
+"""If random play soon ends, how many times as long a learner's mean episode is at most."""
+SLOWEST_NODE = 3
+"""How many times as slow a cluster's node may be."""
+START_UP_MINUTES = 3
+LONGEST_PACKED_MINUTES = 30
 WORKING_FRAMES = 2000
 """The frames that a job holds beside replay: the layers of a batch, and a probe's episode."""
-OTHER_SECONDS = 10
-"""For a job that plays no environment, or beside the episodes of the CartPole stages."""
 
 
 @dataclass(frozen=True)
-class Workload:
-    """How much a job plays in its main loop. A job with no such loop counts as one episode."""
+class Measured:
+    """What a trial says of an environment. The defaults suit the built-in ones, which have none."""
 
-    runs: int = 1
-    episodes: int | None = 1
-    """Of each run, unless it has a budget of `steps`."""
-    steps: int | None = None
-    step_limit: StepLimit = 0
-    evaluation: Evaluation | None = None
+    shape: tuple[int, ...] = (6,)
+    actions: int = 3
+    signals: int = 25
+    convolution_products: int = 150_000
+    convolved_values: int = 300
+    step_limit: int = UNREGISTERED_LIMIT
+    episode_steps: float = UNREGISTERED_LIMIT
+    """The mean length of an episode of random play."""
+    step_seconds: float = 0.0
+    reset_seconds: float = 0.0
+    construction_seconds: float = 0.0
+    peak_memory_mb: int = 0
 
-    @property
-    def size(self) -> int:
-        """The episodes or the steps of all runs together, which the job's time grows with."""
-        return self.runs * (self.steps or self.episodes or 1)
-
-    def most_steps(self, trial: Manifest | None) -> int:
-        limit = self.step_limit
-        if limit == "registered":
-            limit = int(trial["facts"]["step_limit"]) if trial else UNREGISTERED_LIMIT
-        steps = self.size if self.steps else self.size * limit
-        if self.evaluation:
-            evaluated = self.evaluation.points * self.evaluation.episodes * limit
-            steps += round(self.runs * evaluated * ACTING_SHARE)
-        return steps
+    @classmethod
+    def by(cls, trial: Manifest) -> "Measured":
+        found = {**trial["facts"], **trial["provenance"]}
+        return cls(**{each.name: found[each.name] for each in fields(cls) if each.name in found})
 
 
-def workload(spec: JobSpec) -> Workload:
-    match spec:
-        case auxiliary.RunSpec():
-            return _of_task(spec.task, len(spec.seeds))
-        case auxiliary.PretrainTuningSpec():
-            return _of_pretraining(spec.encoder, spec.encoders * len(spec.step_sizes))
-        case auxiliary.TuningSpec():
-            seeds = sum(len(block.seeds) for block in spec.blocks)
-            return _of_task(spec.task, seeds * len(spec.step_sizes))
-        case auxiliary.TeacherSpec():
-            return _of_task(spec.task, 1)
-        case auxiliary.EncoderSpec():
-            return _of_pretraining(spec.encoder, 1)
-        case auxiliary.CombinationSpec():
-            return Workload(1, spec.episodes)
-        case predecessor.ChainErrorsSpec() | predecessor.ChainBestSpec():
-            return Workload(spec.seeds, spec.episodes)
-        case predecessor.CartPoleTuningSpec():
-            return Workload(spec.seeds * len(spec.alphas), spec.problem.episodes)
-        case predecessor.CartPoleSpec():
-            return Workload(len(spec.seeds), spec.problem.episodes)
-    return Workload()
-
-
-def _of_task(task: auxiliary.TaskSpec, runs: int) -> Workload:
-    return Workload(runs, task.episodes, task.steps, task.step_limit, task.evaluation)
-
-
-def _of_pretraining(setup: auxiliary.EncoderSetup, runs: int) -> Workload:
-    if pretraining := setup.pretraining:
-        return Workload(runs, pretraining.episodes, pretraining.steps, pretraining.step_limit)
-    return Workload(runs)
+BUILT_IN = Measured()
+UNTRIED = Measured(step_seconds=1e-3)
+"""For an upper bound, while a user's environment is still to be tried."""
 
 
 def on_torch(code: Mapping[str, str]) -> bool:
-    return "gvflab.learners.torch_backend" in code
+    return TORCH in code
+
+
+def environments_tried(spec: JobSpec) -> list[str]:
+    """The names of the environments that a trial's measurements stand for."""
+    assert isinstance(spec, auxiliary.TrialSpec)
+    return [each.name for each in (spec.environment, spec.source) if each]
+
+
+def likely_seconds(played: Iterable[Play], measured: Measured) -> float:
+    seconds = measured.construction_seconds
+    for play in played:
+        length = _likely_episode_steps(play, measured)
+        seconds += sqrt(play.attempts) * _seconds(play, length, measured)
+    return seconds
 
 
 def longest_seconds(recipe: Recipe, trial: Manifest | None = None) -> float:
     """The time if every episode ran to its step limit. `trial` is that of its environment."""
     spec = recipe.spec
     if isinstance(spec, predecessor.CartPoleSpec | predecessor.CartPoleTuningSpec):
-        return OTHER_SECONDS + workload(spec).size * (0.1 if spec.problem.other else 4e-3)
+        return OTHER_JOB + size(spec) * (0.1 if spec.problem.other else 4e-3)
     if recipe.stage not in PLAYING_STAGES:
-        return OTHER_SECONDS
-    per_step = SECONDS_PER_STEP["torch" if on_torch(recipe.code) else "compiled"]
-    if trial:
-        per_step += trial["provenance"]["seconds"] / trial["facts"]["steps"]
-        per_step += SECONDS_PER_VALUE * prod(trial["facts"]["shape"])
-    seconds = _most_steps(recipe, trial) * per_step
-    seconds += sum(longest_seconds(each, trial) for each in recipe.inputs.get("budget", ()))
-    if isinstance(spec, auxiliary.TeacherSpec):
-        seconds *= 2 * (1 + spec.restarts)  # It plays as much again while it is scored.
-    return float(seconds)
+        return OTHER_JOB
+    assumed = UNTRIED if recipe.runs_own_code else BUILT_IN
+    measured = Measured.by(trial) if trial else assumed
+    seconds = measured.construction_seconds
+    for play in plays(recipe):
+        length = _likely_episode_steps(play, measured) if play.steps else _limit(play, measured)
+        seconds += play.attempts * _seconds(play, length, measured)
+    return seconds
 
 
-def _most_steps(recipe: Recipe, trial: Manifest | None) -> int:
-    spec = recipe.spec
-    steps = workload(spec).most_steps(trial)
-    probed = []
-    if isinstance(spec, auxiliary.EncoderSpec):
-        probed = [spec.encoder]
-    elif isinstance(spec, auxiliary.PretrainTuningSpec):
-        probed = [spec.encoder for _ in range(workload(spec).runs)]
-    elif isinstance(spec, auxiliary.DiagnosticsSpec):
-        inputs = (each.spec for each in recipe.parents)
-        probed = [each.encoder for each in inputs if isinstance(each, auxiliary.EncoderSpec)]
-    return steps + sum(2 * setup.probe.size for setup in probed)
+def resources(recipe: Recipe, trial: Manifest | None = None) -> dict[str, int]:
+    """Upper bounds in Snakemake's units, with room for a slow node and for compiling."""
+    memory = 2000 if on_torch(recipe.code) or recipe.stage == "trial" else 1000
+    if trial and recipe.stage in PLAYING_STAGES:
+        measured = Measured.by(trial)
+        frames = 2 * (_replay_capacity(recipe.spec) + measured.step_limit) + WORKING_FRAMES
+        memory += measured.peak_memory_mb + frames * 4 * prod(measured.shape) // 10**6
+    minutes = START_UP_MINUTES + ceil(SLOWEST_NODE * longest_seconds(recipe, trial) / 60)
+    return {"mem_mb": memory, "runtime": minutes, "gpu": int(_uses_gpu(recipe))}
+
+
+def may_be_packed(needed: Mapping[str, int]) -> bool:
+    """Whether a job with these `resources` may share a submission to a cluster.
+
+    A submission asks for the sum of its jobs' run times, and for whatever any of them needs.
+    """
+    return needed["runtime"] <= LONGEST_PACKED_MINUTES and not needed["gpu"]
+
+
+def _uses_gpu(recipe: Recipe) -> bool:
+    """A job that plays an environment also runs the encoders that it reads."""
+    specs = [recipe.spec]
+    if isinstance(recipe.spec, auxiliary.ExperimentSpec):
+        specs += [encoder.spec for encoder in recipe.inputs.get("encoder", ())[:1]]
+    backends = (each for spec in specs for each in components(spec) if each.module == TORCH)
+    return any(backend.options["device"] == "cuda" for backend in backends)
+
+
+def _limit(play: Play, measured: Measured) -> int:
+    return measured.step_limit if play.step_limit == "registered" else play.step_limit
+
+
+def _likely_episode_steps(play: Play, measured: Measured) -> float:
+    """A learner shortens the episodes that random play cannot end, and lengthens the others."""
+    limit = _limit(play, measured)
+    if measured.episode_steps >= measured.step_limit / 2:
+        at_random = limit * measured.episode_steps / measured.step_limit
+        return LEARNED_SHARE * at_random if play.on_task else at_random
+    at_random = min(measured.episode_steps, limit)
+    return min(MOST_GROWTH * at_random, sqrt(at_random * limit)) if play.on_task else at_random
+
+
+def _seconds(play: Play, episode_steps: float, measured: Measured) -> float:
+    network = play.network
+    steps = play.steps or (play.episodes or 0) * episode_steps
+    encoder, heads = _products(network, measured)
+    step = TORCH_STEP if network.on_torch else COMPILED_STEP
+    step += measured.step_seconds + measured.reset_seconds / episode_steps
+    step += ACTING_PRODUCT * (encoder + heads)
+    seconds = steps * step
+    if learning := play.learning:
+        updates = max(steps - (learning.warm_up or 0), 0) / learning.update_period
+        learned = heads if network.frozen else encoder + heads
+        update = LEARNING_PRODUCT * learning.batch_size * learned
+        if network.on_torch:
+            update += TORCH_UPDATE
+        seconds += updates * update
+    return play.runs * seconds
+
+
+def _products(network: Network, measured: Measured) -> tuple[float, float]:
+    """The multiplications of a forward pass: those of the encoder, and those of its heads."""
+    encoder = 0.0
+    values = prod(measured.shape)
+    if network.convolutions:
+        encoder = CONVOLUTION_SHARE * measured.convolution_products
+        values = measured.convolved_values
+    widths = (values, *network.dense)
+    encoder += sum(a * b for a, b in pairwise(widths))
+    gvfs = network.gvfs_per_signal * measured.signals
+    if network.gvfs_per_action:
+        gvfs *= measured.actions
+    heads = sum(a * b for a, b in pairwise((widths[-1], *network.head, measured.actions + gvfs)))
+    return encoder, heads
 
 
 def _replay_capacity(spec: JobSpec) -> int:
@@ -131,13 +189,3 @@ def _replay_capacity(spec: JobSpec) -> int:
             if not isinstance(spec.agent.transfer, auxiliary.Frozen):
                 return spec.agent.learning.replay_capacity
     return 0
-
-
-def resources(recipe: Recipe, trial: Manifest | None = None) -> dict[str, int]:
-    """Upper bounds in Snakemake's units, with room for a slow node and for compiling."""
-    memory = 2000 if on_torch(recipe.code) or recipe.stage == "trial" else 1000
-    if trial and recipe.stage in PLAYING_STAGES:
-        frames = 2 * (_replay_capacity(recipe.spec) + trial["facts"]["step_limit"]) + WORKING_FRAMES
-        memory += trial["provenance"]["peak_memory_mb"]
-        memory += frames * 4 * prod(trial["facts"]["shape"]) // 10**6
-    return {"mem_mb": memory, "runtime": 3 + ceil(2 * longest_seconds(recipe, trial) / 60)}

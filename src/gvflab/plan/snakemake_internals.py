@@ -132,8 +132,12 @@ class _MainProcess:
         forced_files = set(dag.forcefiles)
         _choose_jobs(dag, self._reason_to_run, self._order_jobs)
         remember_producers(dag)
+        for rule in workflow.rules:
+            if rule.group and rule.output and id_of_stamp(rule.output[0]):
+                _pack_only(rule, self.build.may_be_packed)
         self._build_dag()
         dag.cleanup()  # It drops the jobs beyond --until.
+        dag._len = len(list(dag.needrun_jobs()))  # The count of progress still has them.
         # Left set, these would hold back a job that needs another of the same rule.
         dag.untilrules = set()
         dag.untilfiles = set()
@@ -281,6 +285,16 @@ def _choose_jobs(
 
     dag.update_needrun = choose
     dag.incomplete_files = incomplete_files_of_users
+
+
+def _pack_only(rule: Any, may_be_packed: Callable[[str], bool]) -> None:
+    """Take the other jobs out of the rule's group. A profile can only name a group for them all."""
+    group_of = rule.expand_group
+
+    def group_if_packed(wildcards: dict[str, str]) -> Any:
+        return group_of(wildcards) if may_be_packed(wildcards["artifact"]) else None
+
+    rule.expand_group = group_if_packed
 
 
 def _undo_old_profile(workflow: Any) -> None:

@@ -4,6 +4,7 @@ A build runs this as ``python -m gvflab.results.health_so_far``, which prints a 
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Collection
 
 import msgspec
@@ -27,10 +28,12 @@ def health_of(finished: Collection[str]) -> Health:
     results = record.results(CURVES)
     checks = list(health.checks(results))
     findings = [f"Unhealthy on {c.environment}: {c.finding}." for c in checks if not c.passed]
-    manifests = list(record.store.readable(sorted(finished)))
-    for name in record.config["tasks"]:
-        own = (m for m in manifests if (id := identity_of(m)) and id.environment == name)
-        findings += [f"A note on {name}: {fault}" for fault in health.faults(own)]
+    made_in = defaultdict(list)  # Under `pretrain_on`, an encoder counts where it was pre-trained.
+    for manifest in record.store.readable(sorted(finished)):
+        if identity := identity_of(manifest):
+            made_in[identity.environment].append(manifest)
+    for name, manifests in sorted(made_in.items()):
+        findings += [f"A note on {name}: {fault}" for fault in health.faults(manifests)]
     return Health(findings, health.summary(results, checks) if results.curves else None)
 
 

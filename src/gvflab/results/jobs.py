@@ -5,7 +5,10 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
+
 from gvflab.layout import OVERVIEW, job_file, order_file
+from gvflab.plan.workload import Play
 from gvflab.results.estimates import Estimates, Job
 from gvflab.store import job_log
 
@@ -91,5 +94,6 @@ class TimeLeft:
         if id not in self._ordered:
             told = json.loads(order_file(id).read_bytes())
             inputs = [each for some in told["needs"].values() for each in some]
-            self._ordered[id] = Job.of(told["order"], told["longest_seconds"]), inputs
+            plays = msgspec.convert(told.get("plays", []), list[Play])
+            self._ordered[id] = Job.of(told["order"], plays, told["longest_seconds"]), inputs
         return self._ordered[id]

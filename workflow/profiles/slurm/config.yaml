@@ -5,7 +5,8 @@ jobs: 100
 latency-wait: 30
 keep-going: true
 
-# Most jobs take seconds, so each submission gets one core and up to ten of a stage's jobs in turn.
+# Most jobs take seconds, so each submission gets one core and several of a stage's jobs in turn.
+# A job that needs a GPU, or may take over half an hour, is submitted alone all the same.
 cores: 1
 groups:
   - teacher=teacher
@@ -22,11 +23,11 @@ group-components:
   - encoder=10
   - tuning=4
   - run=10
-  - diagnostics=100
-  - combination=100
+  - diagnostics=25
+  - combination=25
   - cartpole=10
-  - table=100
-  - figure=100
+  - table=25
+  - figure=25
 
 # default-resources:
 #   slurm_account: my-account
