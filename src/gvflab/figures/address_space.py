@@ -15,7 +15,7 @@ def require_address_space() -> None:
     if limit != resource.RLIM_INFINITY and limit < NEEDED:
         raise UserError(
             f"Figures cannot be drawn while `ulimit -v` limits virtual memory to {limit / GIB:.1f} "
-            f"GiB. The library that draws them reserves 64 GiB of addresses, though it uses few. "
-            f"Ask for the figures where that limit is unlimited or at least {NEEDED // 1024}, such "
-            "as on a login node. Training and tables work under it, and are not made again."
+            "GiB. The library that draws them reserves 64 GiB of addresses, though it uses few. "
+            f"Ask for the figures where that limit is {NEEDED // GIB} GiB or more, or unlimited. "
+            "What is already built will be kept."
         )
