@@ -23,8 +23,10 @@ AXIS = 52
 MARGIN = 5
 NARROWEST = 0.5
 """A panel may shrink to this share of its width before its row is split."""
-LEAST_WIDTH = 105
-"""The same in points, for a panel with axes."""
+LEAST_BOARD = 90
+LEAST_WITH_AXES = 105
+LEAST_WITH_NOTES = 150
+"""A row is also split before a panel gets narrower than these."""
 BOARDS = 8
 """A figure of this many columns has boards, which have no axes."""
 LEAST_PLOT_SHARE = 0.55
@@ -119,9 +121,10 @@ class Sheet:
     @property
     def _columns(self) -> int:
         wanted: int = self.figure["columns"]
-        narrowest = NARROWEST * WIDTH / wanted
-        if self._has_axes:
-            narrowest = max(narrowest, LEAST_WIDTH)
+        least = LEAST_WITH_AXES if self._has_axes else LEAST_BOARD
+        if self.has_notes and any(panel["notes"] for panel in self.figure["panels"]):
+            least = LEAST_WITH_NOTES
+        narrowest = max(NARROWEST * WIDTH / wanted, least)
         return min(wanted, max(int(self.width / narrowest), 1))
 
     @property
@@ -205,10 +208,11 @@ class Sheet:
             "labelFontSize": size,
             "labelLimit": self._room - AXIS - 24,
             "symbolOpacity": 1,
-            "symbolStrokeWidth": 2,
         }
         if self.width <= NARROW:
             legend |= {"clipHeight": size + 1, "rowPadding": 1, "columnPadding": 4}
-        if not any(key["shape"] for key in keys):
-            legend |= {"symbolType": "stroke", "symbolSize": 300}
+        if any(key["shape"] for key in keys):
+            legend |= {"symbolSize": 0.7 * size**2, "symbolStrokeWidth": 0}
+        else:
+            legend |= {"symbolType": "stroke", "symbolSize": 300, "symbolStrokeWidth": 2}
         return legend

@@ -9,7 +9,7 @@ import torch
 
 from gvflab.analysis.diagnostics import agent_cells
 from gvflab.arrays import Array, Observation
-from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner
+from gvflab.auxiliary.auxiliary_learner import AuxiliaryLearner, cumulant_rng
 from gvflab.auxiliary.cumulants.cumulant import Cumulant
 from gvflab.auxiliary.fit import exact_values
 from gvflab.auxiliary.plug_ins import make_cumulant
@@ -77,7 +77,7 @@ def roll_out(record: Record, curve: CurveId, seed: int) -> Rollout:
             auxiliary = _auxiliary_task(spec, encoder)
             assert auxiliary
             _, actions, _, count = _of_arrays(agent.gvfs)(seen[:1]).shape
-            learned_in = _source(record, encoder, limit) or environment
+            learned_in = _pretrained_in(record, encoder, limit) if encoder else environment
             gvfs = Gvfs(
                 beliefs(mean_gvfs, _exact_gvfs(environment, spec, seed, encoder)),
                 _signals(auxiliary, learned_in, count, _training_rng(spec, seed, encoder)),
@@ -153,10 +153,7 @@ def _auxiliary_task(run: RunSpec, encoder: Artifact | None) -> AuxiliaryTaskSpec
     return pretraining.auxiliary if pretraining else None
 
 
-def _source(record: Record, encoder: Artifact | None, limit: int) -> Environment | None:
-    """The environment of the encoder's pre-training, if there is an encoder."""
-    if encoder is None:
-        return None
+def _pretrained_in(record: Record, encoder: Artifact, limit: int) -> Environment:
     grid = record.store.inputs(encoder.manifest).get("grid", ())
     return World(encoder.spec(EncoderSpec).environment, [limit], grid).environment
 
@@ -172,11 +169,8 @@ def _signals(
     auxiliary: AuxiliaryTaskSpec, environment: Environment, count: int, rng: np.random.Generator
 ) -> list[Signal]:
     assert auxiliary.cumulant
-    jumped = rng.bit_generator.jumped(3)  # type: ignore[attr-defined]
-    own_rng = np.random.default_rng(jumped.random_raw(4))
-    return signals_of(
-        make_cumulant(load(auxiliary.cumulant, Cumulant), environment, own_rng), count
-    )
+    cumulant = make_cumulant(load(auxiliary.cumulant, Cumulant), environment, cumulant_rng(rng))
+    return signals_of(cumulant, count)
 
 
 def _exact_gvfs(
