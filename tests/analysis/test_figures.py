@@ -16,6 +16,7 @@ from gvflab.analysis.inference import with_inferred
 from gvflab.analysis.latex import ESCAPES, LIKE_LATIN, MATHS, latex
 from gvflab.analysis.typesetting import csv, tex
 from gvflab.chosen_curves import chosen
+from gvflab.config.parsing import parse
 from gvflab.curve_id import CurveId
 from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.errors import UserError
@@ -25,8 +26,10 @@ from gvflab.figures.lines import Bins, merged
 from gvflab.figures.printing import export
 from gvflab.figures.section import Section
 from gvflab.figures.style import Style
+from gvflab.plan.outputs import Plan
 from gvflab.results.snapshot_tables import results_of
 from gvflab.store import snapshots
+from gvflab.store.recipe import with_ancestors
 
 REFERENCE = ROOT / "snapshots/reference"
 
@@ -71,6 +74,22 @@ def test_an_entry_chooses_a_variant_only_by_naming_it():
     assert choice("random/observation/smooth", "greedy") == ["encoder", "named"]
     assert choice("greedy/observation") == ["listed"]
     assert chosen({}) is None
+
+
+def test_the_figure_of_chosen_curves_trains_only_those_and_a_wrong_word_is_refused():
+    given = {"environments": ["mountain_car"], "conditions": {"mine": {"cumulant": "reward"}}}
+
+    def runs(**look):
+        plan = Plan(parse(given | {"figure": look}))
+        needed = with_ancestors([plan.output("results/figures/conditions.html")]).values()
+        return {each.id for each in needed if each.id.startswith("run/")}
+
+    plain = runs()
+    picked = runs(curves="mine, greedy/difference", smoothing=5, notes=False)
+    assert len(picked & plain) == len(picked - plain) == 15
+    assert all("greedy.difference" in id for id in picked - plain)
+    with pytest.raises(UserError, match=r"figure\.curves: .*did you mean greedy"):
+        runs(curves=["gredy"])
 
 
 def test_chosen_curves_narrow_each_figure_and_meet_in_one(reference):

@@ -358,18 +358,19 @@ def test_a_finger_reads_values_opens_the_lineage_and_pinches(visit, reference):
 
 def test_the_report_on_a_phone(visit, reference):
     page = visit(reference("report"), 390, 800)
-    opening = page.locator("section").first.inner_text()
-    assert all(word in opening for word in ("Rafiee", "Bailey", "reproduced", "healthy"))
-    page.get_by_text("A8. With the difference").click()
-    assert "lower is better" in page.locator("details[open]").inner_text()
+    opening = page.locator("section").first
+    assert "reproduced" in opening.locator(".answer").first.inner_text()
+    for part in "h2", ".answer", ".chart":
+        assert opening.locator(part).first.bounding_box()["y"] < 700
+    page.locator(".claim summary").first.click()
+    expect(page.locator("details[open] table")).to_be_visible()
     assert page.locator("section").count() == page.locator("section > h2").count()
     assert_fits(page)
-    first, second = (chart.bounding_box() for chart in page.locator(".chart").all()[:2])
-    assert (first["x"], first["width"] > 340, second["y"] > first["y"] + 200) == (
-        second["x"],
-        True,
-        True,
-    )
+    curves = page.locator("section", has=page.locator("h2", has_text="Figure 2.")).first
+    first, second = (chart.bounding_box() for chart in curves.locator(".chart").all()[:2])
+    assert first["x"] == second["x"]
+    assert first["width"] > 340
+    assert second["y"] > first["y"] + 200
     page.locator("input[name=later]").fill("3")
     assert page.locator("output").inner_text() == "3"
 
