@@ -72,11 +72,13 @@ tasks:
     discount: 1
     metric: steps
     solved_at: 150  # The score that a teacher must reach.
+    pretrain_step_size_scale: 0.25
   acrobot:
     episodes: 200
     discount: 1
     metric: steps
     solved_at: 150
+    feature_norm: 3
   empty:
     episodes: 200
     metric: steps
@@ -90,7 +92,7 @@ tasks:
     episodes: 5000
     metric: steps
     pretrain_episodes: 2000
-    pretrain_step_size_scale: 2
+    pretrain_step_size_scale: 0.5
 
 task_defaults:
   any:
@@ -119,7 +121,7 @@ task_defaults:
     convolutions: [[8, 8, 16], [2, 1, 32], [2, 1, 32]]  # Kernel, stride, channels. For images.
     dense: [100, 100]
     layer_norm: false
-    feature_norm: 3
+    feature_norm: 0.3
     probe_step_limit: 500
     arguments: {}
     layout: null
@@ -139,6 +141,7 @@ task_defaults:
     cell: 2
     convolutions: [[3, 1, 16]]
     dense: [128]
+    feature_norm: 3
 
 # The predecessor-features study: see docs/predecessor.md.
 plinko:
