@@ -88,6 +88,7 @@ tasks:
     pretrain_step_size_scale: 8  # Smaller steps do not fit the greedy GVFs here.
     convolutions: [[8, 8, 16]]
     dense: [64]
+    feature_norm: 0.3
   door_key:
     episodes: 5000
     metric: steps
