@@ -155,3 +155,8 @@ def test_it_measures_the_episodes_of_random_play_and_the_wait_for_a_step():
     assert report.episode_steps == 40
     assert report.timings.step_seconds >= 1e-3
     assert report.timings.waiting_share > 0.5
+
+
+@pytest.mark.parametrize(("id", "binary"), [("MinAtar/Breakout-v1", True), ("CartPole-v1", False)])
+def test_it_tells_whether_replay_can_keep_observations_as_bits(id, binary):
+    assert trial(id, 100).binary is binary

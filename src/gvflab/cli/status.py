@@ -37,7 +37,7 @@ class Status:
         left = Counter(map(stage_of, self.left))
         for stage, count in Counter(map(stage_of, self.overview.jobs)).items():
             yield f"  {stage:<16}{count - left[stage]:>7}{left[stage]:>7}"
-        if self.left:
+        if self.left and not self.overview.is_of_old_release:
             yield f"About {self._time_left()} left, at {self.overview.slots} jobs at a time."
         yield from self._started_jobs()
         for path in outdated(files_on_show()):
@@ -47,7 +47,7 @@ class Status:
     def _state(self) -> str:
         if self.running:
             return "is running"
-        finished = not self.left if self.overview.finished is None else self.overview.finished
+        finished = not self.left if self.overview.is_of_old_release else self.overview.finished
         return "has finished" if finished else "has stopped without building all of its targets"
 
     def _time_left(self) -> str:
@@ -59,6 +59,9 @@ class Status:
         for id in self.left:
             if cause := cause_of_failure(id):
                 yield f"Failed: {id}: {cause.rstrip('.')}. See {job_file(id, 'log')}"
+            elif self.overview.is_of_old_release:
+                if job_file(id, "log").exists():
+                    yield f"Unfinished: {id}. See {job_file(id, 'log')}"
             elif progress := latest_progress(id):
                 state = "Running" if self.running else "Interrupted"
                 yield f"{state}: {id}: {progress}"

@@ -45,6 +45,8 @@ class TrialReport:
     lowest: float
     highest: float
     """With `lowest`, the range of the values that the network was shown."""
+    binary: bool
+    """Whether every one of those values was 0 or 1."""
     actions: int
     step_limit: int
     """The limit that was asked for, or the lower one at which the environment stops by itself."""
@@ -93,6 +95,7 @@ def try_out(construct: Callable[[], Environment], step_limit: int | None = None)
         shape=tuple(first.environment.shape),
         lowest=float(first.scaled.low.min()),
         highest=float(first.scaled.high.max()),
+        binary=first.binary,
         actions=first.environment.actions,
         step_limit=limit,
         steps=first.steps,
@@ -164,6 +167,7 @@ class _RandomPlay:
             environment.allow(self.step_limit)
             self.scaled = _Range(environment.shape)
             self.unscaled = _Range(environment.shape)
+            self.binary = True
             self.events: list[object] = []
             self.steps = 0
             self.episodes = 0
@@ -212,6 +216,7 @@ class _RandomPlay:
         """Takes the observation into both ranges, and gives its checksum."""
         array = self.environment.array(observation)
         self.scaled.include(array)
+        self.binary = self.binary and bool(((array == 0) | (array == 1)).all())
         self.unscaled.include(self.viewer.raw if self.viewer else array)
         return hashlib.sha256(array.tobytes()).digest()
 

@@ -26,7 +26,12 @@ class Overview:
     sound: list[str]
     """The ids of those that it needs and found in the store."""
     finished: bool | None = None
-    """Whether it has built its targets. An earlier version of gvflab did not record that."""
+    """Whether it has built its targets."""
+
+    @property
+    def is_of_old_release(self) -> bool:
+        """Such a build did not record its end, and its orders and logs have another form."""
+        return self.finished is None
 
     @classmethod
     def read(cls) -> "Overview":
@@ -94,6 +99,6 @@ class TimeLeft:
         if id not in self._ordered:
             told = json.loads(order_file(id).read_bytes())
             inputs = [each for some in told["needs"].values() for each in some]
-            plays = msgspec.convert(told.get("plays", []), list[Play])
+            plays = msgspec.convert(told["plays"], list[Play])
             self._ordered[id] = Job.of(told["order"], plays, told["longest_seconds"]), inputs
         return self._ordered[id]

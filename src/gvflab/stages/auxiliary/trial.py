@@ -11,7 +11,7 @@ from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.environments.trial import TrialReport, try_out
 from gvflab.errors import UserError
 from gvflab.learners.architecture import Architecture
-from gvflab.learners.replay import check_size
+from gvflab.learners.replay import check_size, stored_values
 from gvflab.progress import log
 from gvflab.specs.auxiliary import TrialSpec
 from gvflab.specs.environments import StepLimit, Stepped
@@ -70,7 +70,7 @@ def _check_settings(spec: TrialSpec, report: TrialReport) -> dict[str, int]:
     convolutions = Architecture(report.shape, spec.convolutions).layers()
     cumulant = NextObservation(world.environment, crop=spec.crop, cell=spec.cell)
     most_steps = max(task.most_steps, spec.pretrain_episodes * task.step_limit)
-    check_size(min(spec.replay_capacity, most_steps), 2 * prod(report.shape))
+    check_size(min(spec.replay_capacity, most_steps), stored_values(report.shape, report.binary))
     products = (prod(layer.output[:2]) * prod(layer.weight_shape) for layer in convolutions)
     return {
         "signals": len(cumulant.sense(np.zeros(report.shape, np.float32))),
