@@ -58,8 +58,8 @@ class Effects:
         down = alt.Scale(domain=[height, 0])
         x = alt.X("value:Q", title=axis.title, scale=across).axis(tickCount=5, grid=False)
         chart = alt.Chart(alt.NamedData(data))
-        marks = chart.encode(
-            y=alt.Y("top:Q", scale=down, axis=None),
+        placed = chart.encode(y=alt.Y("top:Q", scale=down, axis=None))
+        marks = placed.encode(
             color=by_condition(alt.Color, self.section.legend, "colour"),
             opacity=shown(),
         )
@@ -72,6 +72,7 @@ class Effects:
             x=alt.value(4), y=alt.Y("label_top:Q", scale=down, axis=None), text="label:N"
         )
         layers = alt.layer(
+            placed.mark_rule(color="#eee"),
             chart.transform_sample(1).mark_rule(color="#bbb").encode(x=alt.datum(axis.mark)),
             intervals.mark_rule(strokeWidth=2),
             marks.mark_circle(size=45).encode(x=x),

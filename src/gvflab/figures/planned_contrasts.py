@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from gvflab.analysis.claims.verdicts import listed
+from gvflab.analysis.claims.verdicts import Estimate, listed
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.names import Names
 from gvflab.analysis.planned_contrasts import (
@@ -33,6 +33,8 @@ VERBS = {
     UNCLEAR: "is not clearly different from",
     NOT_COMPARABLE: "has another budget than",
 }
+MOST_IN_A_SENTENCE = 4
+"""With more pairs than this, the answer starts with those of the first condition alone."""
 MOST_IN_WORDS = 12
 """With more pairs than this, the answer only counts them."""
 Labels = Mapping[str, str]
@@ -133,6 +135,11 @@ def _answer(table: pl.DataFrame, several: bool, labels: Labels, names: Names) ->
     overall = (table if several else apart).unique(pair, keep="last", maintain_order=True)
     if len(overall) > MOST_IN_WORDS:
         yield f"{where}, the first condition {_counted(overall, 'pairs')}."
+    elif len(overall) > MOST_IN_A_SENTENCE:
+        first, *others = _clauses(overall, labels)
+        yield f"{where}, {first}."
+        if others:
+            yield f"Besides, {'; '.join(others)}."
     else:
         yield f"{where}, {'; '.join(_clauses(overall, labels))}."
     if len(overall) == 1 and overall["outcome"][0] != NOT_COMPARABLE:
@@ -161,7 +168,7 @@ def _counted(rows: pl.DataFrame, noun: str) -> str:
 
 def _size(row: Mapping[str, Any]) -> str:
     if row["environment"] is None:
-        effect = with_interval(row["improvement"], row["improvement_low"], row["improvement_high"])
-        return f"The probability of improvement is {effect}."
+        effect = Estimate(row["improvement"], row["improvement_low"], row["improvement_high"])
+        return f"The probability of improvement is {effect:.2f}."
     effect = with_interval(row["difference"], row["low"], row["high"])
     return f"The difference in {row['metric']} is {effect}."

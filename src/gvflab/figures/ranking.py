@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gvflab.analysis.claims.verdicts import listed
+from gvflab.analysis.claims.verdicts import Estimate, listed
 from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.figures import context
@@ -48,7 +48,9 @@ def ranking(results: Results) -> Section | None:
         return section
     best, *others = rows
     places = listed([names.name(each) for each in results.environments])
-    score = with_interval(best["iqm"], best["low"], best["high"])
+    score = f"{best['iqm']:.2f}"
+    if best["low"] is not None:
+        score = f"{Estimate(best['iqm'], best['low'], best['high']):.2f}"
     if not others:
         section.answer = [f"On {places}, the only condition is “{best['label']}”, at {score}."]
         return section
