@@ -88,13 +88,22 @@ def of_cumulant(name: str) -> CurveFilter:
     return lambda curve: curve.is_main and curve.cumulant in (name, None)
 
 
-def planned_pairs(config: Config, curves: Collection[CurveId]) -> list[tuple[CurveId, CurveId]]:
-    """The pairs of these curves that `report.contrasts` names."""
-    pairs = []
+def pairs_by_contrast(
+    config: Config, curves: Collection[CurveId]
+) -> dict[tuple[str, str], list[tuple[CurveId, CurveId]]]:
+    """The pairs of these curves that each of `report.contrasts` names."""
+    found: dict[tuple[str, str], list[tuple[CurveId, CurveId]]] = {}
     for first, second in config.get("report", {}).get("contrasts", ()):
-        with suppress(UserError):  # The words were checked, but their curves may be unfinished.
-            pairs += curve_words.pairs(first, second, curves)
-    return list(dict.fromkeys(pairs))
+        found[first, second] = []
+        with suppress(UserError):  # Its words were checked, but their curves may be left out.
+            found[first, second] = curve_words.pairs(first, second, curves)
+    return found
+
+
+def planned_pairs(config: Config, curves: Collection[CurveId]) -> list[tuple[CurveId, CurveId]]:
+    """The pairs of these curves that any of `report.contrasts` names."""
+    pairs = pairs_by_contrast(config, curves).values()
+    return list(dict.fromkeys(pair for some in pairs for pair in some))
 
 
 def in_planned_pairs(config: Config, curves: Collection[CurveId]) -> set[CurveId]:

@@ -156,7 +156,20 @@ def test_a_question_gets_no_other_answer_while_its_curves_are_missing():
     results = results_of({greedy("a"): SPREAD + 1}, report=PAIR | {"question": "Why?"})
     first = sections("report", results)[0]
     assert (first.title, first.panels) == ("Why?", [])
-    assert "do not hold both sides" in first.answer[0]
+    assert first.answer[1] == "Left out for want of runs: greedy against random."
+
+
+def test_a_contrast_of_a_built_in_condition_that_is_left_out_is_named_and_not_refused():
+    report = {"contrasts": [["greedy", "random"], ["greedy", "sticky"], ["greedy", "scratch"]]}
+    plan = Plan(
+        parse(SMALL | {"policies": ["greedy", "random"], "baselines": [], "report": report})
+    )
+    assert "planned_contrasts" in plan.pages
+    results = results_of({greedy("a"): SPREAD + 1, random("a"): SPREAD + 2}, report=report)
+    (section,) = sections("planned_contrasts", results)
+    assert section.answer[-1] == (
+        "Left out for want of runs: greedy against sticky; greedy against scratch."
+    )
 
 
 def test_a_study_that_asks_nothing_opens_with_its_best_condition():

@@ -16,6 +16,7 @@ from gvflab.analysis.planned_contrasts import (
     pairs_by_condition,
 )
 from gvflab.analysis.results import Results
+from gvflab.curve_filters import pairs_by_contrast
 from gvflab.figures import context
 from gvflab.figures.effects import PROBABILITY, Axis, Effect, Effects
 from gvflab.figures.points import with_interval
@@ -85,12 +86,20 @@ def planned_contrasts(results: Results) -> Section | None:
             panel.notes += context.different_budgets(results, own)
 
     section.answer = list(_answer(table, several, labels, names))
+    section.answer += left_out(results)
     shown = table.with_columns(
         pl.col("environment").replace(names.names).fill_null("across them"),
         pl.col("condition", "against_condition").replace(labels),
     )
     section.folded.append(Fold("The contrasts", shown.rename(lambda x: x.replace("_", " "))))
     return section
+
+
+def left_out(results: Results) -> list[str]:
+    """A sentence on the contrasts that these results do not hold both sides of, if any."""
+    pairs = pairs_by_contrast(results.config, results.curves)
+    missing = [f"{first} against {second}" for (first, second), some in pairs.items() if not some]
+    return [f"Left out for want of runs: {'; '.join(missing)}."] if missing else []
 
 
 def _labels(names: Names, curves: Sequence[Curve]) -> Labels:
@@ -170,5 +179,5 @@ def _size(row: Mapping[str, Any]) -> str:
     if row["environment"] is None:
         effect = Estimate(row["improvement"], row["improvement_low"], row["improvement_high"])
         return f"The probability of improvement is {effect:.2f}."
-    effect = with_interval(row["difference"], row["low"], row["high"])
-    return f"The difference in {row['metric']} is {effect}."
+    difference = with_interval(row["difference"], row["low"], row["high"])
+    return f"The difference in {row['metric']} is {difference}."

@@ -12,6 +12,7 @@ from gvflab.analysis.names import Names
 from gvflab.analysis.results import Results
 from gvflab.curve_filters import planned_pairs
 from gvflab.figures import claims, context
+from gvflab.figures.planned_contrasts import left_out
 from gvflab.figures.ranking import ranking
 from gvflab.figures.section import Fold, Section, frame
 from gvflab.specs.stages import identity_of
@@ -42,10 +43,9 @@ def _opening(
     results: Results, figures: Sequence[Section], effects: Section | None
 ) -> Section | None:
     """The section that answers what the study was set up to ask."""
-    asks_for_contrasts = results.config.get("report", {}).get("contrasts")
-    if asks_for_contrasts and not planned_pairs(results.config, results.curves):
-        missing = "These results do not hold both sides of any of the study's contrasts."
-        return Section("How do the conditions compare?", answer=[missing])
+    if left_out(results) and not planned_pairs(results.config, results.curves):
+        answer = ["These results cannot answer it.", *left_out(results)]
+        return Section("How do the conditions compare?", answer=answer)
     for figure in figures:
         if figure.opens_report:
             return figure
