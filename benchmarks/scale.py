@@ -1,6 +1,6 @@
-"""The commands' time and the tables' memory for the whole study, at 30 seeds and at 300.
+"""The commands' time and the tables' memory for the whole study, by default at 30 seeds and at 300.
 
-    python benchmarks/scale.py
+    python benchmarks/scale.py [SEEDS ...]
 
 Nothing is trained: a temporary store is filled with made-up runs of the real sizes.
 """
@@ -46,7 +46,8 @@ def fill(store: Store, plan: Plan) -> None:
     for recipe in with_ancestors(plan.needs("train")).values():
         files = {}
         if recipe.stage == "run":
-            seeds, task = recipe.spec.seeds, recipe.spec.task
+            seeds = recipe.spec.seeds
+            task = recipe.spec.task
             seed, episode = np.meshgrid(seeds, 1 + np.arange(task.episodes), indexing="ij")
             steps = rng.integers(1, task.step_limit, seed.size, np.int32)
             rows = {"seed": np.int32(seed.ravel()), "episode": np.int32(episode.ravel())}
@@ -57,7 +58,7 @@ def fill(store: Store, plan: Plan) -> None:
 
 def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
-    for seeds in 30, 300:
+    for seeds in [int(word) for word in sys.argv[1:]] or [30, 300]:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             init(Path())
             config = ["--config", f"seeds={seeds}"]
