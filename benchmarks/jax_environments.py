@@ -3,6 +3,8 @@
 Both give a state and what replay stores of it; `step` adds the reward and whether it is terminal.
 """
 
+from importlib import import_module
+
 import jax
 import jax.numpy as jnp
 from workloads import Workload
@@ -66,7 +68,25 @@ def tabulated(table):
     return reset, step
 
 
+def breakout():
+    """gymnax's MinAtar game, which has no sticky actions. Replay holds its frames as booleans."""
+    game, parameters = import_module("gymnax").make("Breakout-MinAtar")
+    parameters = parameters.replace(max_steps_in_episode=2**30)  # The agent's loop has the limit.
+
+    def reset(key):
+        seen, state = game.reset_env(key, parameters)
+        return jax.tree.map(jnp.asarray, state), seen.astype(bool)
+
+    def step(state, action):
+        seen, state, reward, terminal, _ = game.step_env(None, state, action, parameters)
+        return state, seen.astype(bool), reward, terminal
+
+    return reset, step
+
+
 def make(work: Workload):
     if work.table:
         return tabulated(work.table)
+    if work.environment == "MinAtar/Breakout-v1":
+        return breakout()
     return mountain_car() if work.environment == "mountain_car" else acrobot()

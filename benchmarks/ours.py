@@ -9,6 +9,7 @@ from workloads import CONFIG, HEAD, STEP_SIZE, Frozen, Workload
 from gvflab.auxiliary.agent import Agent
 from gvflab.auxiliary.auxiliary_learner import AuxiliaryTask
 from gvflab.auxiliary.control import Task, q_learning
+from gvflab.auxiliary.cumulants.difference import Difference
 from gvflab.auxiliary.cumulants.observation import NextObservation
 from gvflab.auxiliary.freezing import Centring, Encoded, Probe, probe_features
 from gvflab.auxiliary.freezing import Frozen as Encoder
@@ -42,7 +43,8 @@ def environment(work: Workload):
 def _pretrain(work: Workload, steps: int, seed: int):
     policy = Greedy if work.kind == "greedy" else Random
     cells = {"crop": 8} if work.table else {"cell": 2}
-    task = AuxiliaryTask(policy, partial(NextObservation, **cells), work.discounts)
+    cumulant = Difference if work.cumulant == "difference" else NextObservation
+    task = AuxiliaryTask(policy, partial(cumulant, **cells), work.discounts)
     budget = Pretraining(work.step_limit, steps=steps)
     agent = Agent(BACKEND, work.encoder, work.learning, STEP_SIZE)
     return pretrain(environment(work), task, agent, budget, stream("benchmark", seed)).learner

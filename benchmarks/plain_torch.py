@@ -1,6 +1,7 @@
-"""A plain PyTorch loop on the stock environment."""
+"""A plain PyTorch loop on the stock environment, with the fastest form of each optimiser."""
 
 import copy
+from collections import deque
 from itertools import count, islice
 
 import numpy as np
@@ -21,6 +22,8 @@ def sequential(layers):
             if len(layer.input) == 3:
                 modules.append(nn.Flatten())
             modules.append(nn.Linear(layer.weight_shape[1], layer.output[-1]))
+        if layer.norm:
+            modules.append(nn.LayerNorm(layer.output))
         if layer.relu:
             modules.append(nn.ReLU())
     return nn.Sequential(*modules)
@@ -59,10 +62,12 @@ def train(work: Workload):
     target_period, target_share = work.learning.target_move
     online = modules_of(work)
     target = copy.deepcopy(online)
+    parameters, target_parameters = list(online.parameters()), list(target.parameters())
     if variant == "Adam" or work.learning.optimiser == "adam":
-        optimiser = torch.optim.Adam(online.parameters(), lr=STEP_SIZE)
+        optimiser = torch.optim.Adam(parameters, lr=STEP_SIZE, fused=True)
     else:
-        optimiser = torch.optim.RMSprop(online.parameters(), lr=STEP_SIZE)
+        optimiser = torch.optim.RMSprop(parameters, lr=STEP_SIZE, foreach=True)
+    td_loss = nn.functional.huber_loss if work.learning.loss == "huber" else nn.functional.mse_loss
     discounts = torch.tensor(work.discounts).repeat_interleave(work.signals)
     states, next_states = np.zeros((2, capacity, *work.network.input), np.float32)
     actions = np.zeros(capacity, np.int64)
@@ -81,7 +86,8 @@ def train(work: Workload):
             return x[:2]
         if work.environment == "door_key":
             return x[8:32, 8:32].reshape(6, 4, 6, 12).mean((1, 3)).ravel()
-        return x.reshape(5, 2, 5, 2, -1).mean((1, 3)).ravel()
+        rows = x[::2] + x[1::2]
+        return (rows[:, ::2] + rows[:, 1::2]).ravel() / 4
 
     def loss_of(b):
         features = encode(online, states[b])
@@ -99,7 +105,7 @@ def train(work: Workload):
             else:
                 future = q(target.head, ahead).amax(1)
             goal = torch.from_numpy(cumulants[b]) + discounts * goes_on * future
-        loss = nn.functional.mse_loss(q(online.head, features)[taken], goal)
+        loss = td_loss(q(online.head, features)[taken], goal)
         if variant == "joint":
             with torch.no_grad():
                 signals = torch.from_numpy(next_states[b]).repeat(1, JOINT_GVFS // 2)
@@ -107,25 +113,46 @@ def train(work: Workload):
             loss = loss + nn.functional.mse_loss(q(online.gvfs, features)[taken], goal)
         return loss
 
+    def store(state, action, cumulant, next_state, goes_on):
+        nonlocal stored
+        i = stored % capacity
+        states[i], actions[i], cumulants[i] = state, action % work.heads, cumulant
+        next_states[i], continues[i] = next_state, goes_on
+        stored += 1
+
+    def store_n_step(next_state, terminal):
+        """The oldest waiting step, with the rewards since."""
+        gamma = work.discounts[0]
+        rewards = sum(gamma**k * reward for k, (_, _, reward) in enumerate(waiting))
+        state, action, _ = waiting.popleft()
+        store(state, action, rewards, next_state, 0 if terminal else gamma ** len(waiting))
+
     state, _ = env.reset(seed=0)
-    episode = updates = 0
+    episode = updates = stored = 0
+    waiting = deque()
     first = True
     for step in count():
         if work.kind == "random" or rng.random() < EPSILON:
             action = int(rng.integers(work.actions))
         else:
-            with torch.no_grad():
+            with torch.inference_mode():
                 values = q(online.head, encode(online, state[None]))
                 action = int(values[0, :, episode % work.gvfs].argmax())
         next_state, reward, terminal, truncated, _ = env.step(action)
-        i = step % capacity
-        if variant == "backward":
-            states[i], next_states[i], continues[i] = next_state, state, not first
+        if not work.pretraining:
+            cumulant = reward
+        elif work.cumulant == "difference":
+            cumulant = np.tile(abs(sense(next_state - state)), len(work.discounts))
         else:
-            states[i], next_states[i], continues[i] = state, next_state, not terminal
-        actions[i] = action % work.heads
-        signal = np.tile(sense(next_state), len(work.discounts)) if work.pretraining else reward
-        cumulants[i] = signal
+            cumulant = np.tile(sense(next_state), len(work.discounts))
+        if work.learning.n_step > 1:
+            waiting.append((state, action, reward))
+            while len(waiting) == work.learning.n_step or (waiting and (terminal or truncated)):
+                store_n_step(next_state, terminal)
+        elif variant == "backward":
+            store(next_state, action, cumulant, state, not first)
+        else:
+            store(state, action, cumulant, next_state, not terminal)
         state = next_state
         first = terminal or truncated
         if first:
@@ -133,13 +160,12 @@ def train(work: Workload):
             episode += 1
         if step + 1 >= BATCH and step % work.learning.update_period == 0:
             optimiser.zero_grad()
-            loss_of(rng.integers(min(step + 1, capacity), size=BATCH)).backward()
+            loss_of(rng.integers(min(stored, capacity), size=BATCH)).backward()
             optimiser.step()
             updates += 1
             if updates % target_period == 0 and variant != "own objective":
                 with torch.no_grad():
-                    for old, new in zip(target.parameters(), online.parameters(), strict=True):
-                        old.lerp_(new, target_share)
+                    torch._foreach_lerp_(target_parameters, parameters, target_share)
         yield
 
 

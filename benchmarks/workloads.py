@@ -1,7 +1,7 @@
 """What is timed: one description that every implementation is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import process_time
 from typing import Literal
@@ -55,7 +55,8 @@ class Workload:
     variant: str | None = None
     """A variant such as "joint" or "Adam". Only the plain PyTorch loop knows these."""
     learning: Learning = RULE
-    """Among the peers, only the plain PyTorch loop follows any other than the protocol's."""
+    """The PyTorch loop follows all of its settings, and JAX those that MinAtar's preset sets."""
+    cumulant: Literal["observation", "difference"] = "observation"
 
     @property
     def pretraining(self) -> bool:
@@ -72,11 +73,11 @@ class Workload:
     @property
     def network(self) -> Architecture:
         """The network that is trained."""
-        hidden = () if self.pretraining else HEAD
+        hidden = self.encoder.gvf_head if self.pretraining else HEAD
         head = (*hidden, self.heads * self.gvfs)
         if self.frozen:
             return Architecture(self.encoder.dense[-1:], head=head)
-        return Architecture(self.encoder.input, self.encoder.convolutions, self.encoder.dense, head)
+        return replace(self.encoder, head=head)
 
 
 def timer(advance: Callable[[int], object], steps: int) -> Callable[[], float]:

@@ -32,7 +32,7 @@ from gvflab.learners.compiled.views import floats, integers, masks
 
 ROWS_PER_MASK = 32
 MOST_UNBLOCKED = 256
-"""A layer with more inputs has too many weights for the fastest cache."""
+"""A layer with more inputs or outputs has too many weights for the fastest cache."""
 COASTING_UPDATES = 250
 """After so many without a gradient, Adam's step is below 1e-10 step sizes, and rounds away."""
 # Far below anything that epsilon lets through, and above the slow denormal numbers.
@@ -56,13 +56,13 @@ def _forward(column: int, zero: Any, layer: Any) -> None:
     x, weights, y = floats(layer.x), floats(layer.weights), floats(layer.y)
     count, fan_in, floor = layer.count, layer.fan_in, layer.floor
     marks = integers(layer.marks)
-    bias = where_above(layer.biased, 0, load(weights, fan_in, column, zero), 0)
+    bias = load(weights, fan_in, column, zero)
     if layer.rests:
         resting, origin = floats(layer.resting), np.int64(0)
         rested = integers(layer.resting_marks)
         bias = products(bias, resting, rested, (origin,), origin, fan_in, weights, column)
     # Many weights are taken a block at a time, which stays in the cache for the whole batch.
-    block = WORD if fan_in > MOST_UNBLOCKED else fan_in
+    block = WORD if max(fan_in, y.shape[1]) > MOST_UNBLOCKED else fan_in
     for start in range(0, fan_in, block):
         end = min(start + block, fan_in)
         for first in range(0, count, height(zero)):

@@ -4,7 +4,7 @@ from typing import Any
 
 from gvflab.jit import inner
 from gvflab.learners.compiled.vector import LANES, load, load_bits, store, zeros
-from gvflab.learners.compiled.views import floats, integer_list, integers, packed_bits
+from gvflab.learners.compiled.views import floats, integers, packed_bits
 
 
 @inner
@@ -32,7 +32,7 @@ def gather_observations(layer: Any) -> None:
 @inner
 def gather(layer: Any, below: Any) -> None:
     """``x = gain * y[reads]``, of the y below."""
-    x, y, reads = floats(layer.x), floats(below.y), integer_list(layer.reads)
+    x, y, reads = floats(layer.x), floats(below.y), integers(layer.reads)[0]
     gain = layer.gain
     zero = zeros(1, LANES)
     for row in range(layer.count):
@@ -44,7 +44,7 @@ def gather(layer: Any, below: Any) -> None:
 @inner
 def scatter(layer: Any, below: Any) -> None:
     """The reverse of `gather`, for gradients. They are added to the `dy` below."""
-    dx, dy, reads = floats(layer.dx), floats(below.dy), integer_list(layer.reads)
+    dx, dy, reads = floats(layer.dx), floats(below.dy), integers(layer.reads)[0]
     gain = layer.gain
     zero = zeros(1, LANES)
     for row in range(layer.count):

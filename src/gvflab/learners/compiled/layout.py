@@ -43,9 +43,10 @@ LAYER = np.dtype(
         ("indices", VIEW),  # the index among the distinct ones that each place in that list has,
         ("taps", VIEW),  # and what each node reads.
         # Those above the first also have:
-        ("part", VIEW),  # a dense layer that stands for each tap in turn,
-        ("ends", VIEW),  # where each tap's share of `reads` ends,
-        ("picks", VIEW),  # and, for each tap and row, an index into that share.
+        ("shares", VIEW),  # where each tap's share of `reads` starts, and where the last ends,
+        ("picks", VIEW),  # for each tap and row, an index into `reads`,
+        ("terms", VIEW),  # a tile of the products of some of `reads` with their taps' weights,
+        ("part", VIEW),  # and a dense layer that stands for each tap in turn.
         # The first layer has:
         ("source", VIEW),  # what x is gathered from,
         ("starts", VIEW),  # where,
@@ -68,7 +69,7 @@ NETWORK = np.dtype(
         ("layers", VIEW),
         ("neck", np.int64),  # The first dense layer, whose nodes are observations.
         ("repeats", np.int64),  # A batch may well hold an observation twice.
-        ("shares", np.int64),  # `Patches` numbers the nodes.
+        ("patched", np.int64),  # `Patches` numbers the nodes.
         ("observations", VIEW),  # The batch's, one for each row of the neck.
         ("places", VIEW),  # The row of outputs of each observation that was presented.
     ]

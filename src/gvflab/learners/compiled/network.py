@@ -12,6 +12,8 @@ from gvflab.learners.compiled.layout import LAYER, NETWORK
 from gvflab.learners.compiled.nodes import BITS_PER_KEY, HASH_BITS
 from gvflab.learners.compiled.passes import evaluate
 from gvflab.learners.compiled.patches import Patches, windows
+from gvflab.learners.compiled.taps import CACHED_VALUES
+from gvflab.learners.compiled.tiles import widest_tile
 from gvflab.learners.compiled.vector import LANES, WORD
 from gvflab.learners.compiled.views import Records
 
@@ -45,7 +47,7 @@ class Network:
             _unpadded(layer, own)[...] = _to_matrix(layer, weights)
             if 0 < depth <= neck:
                 own |= self._taps(layer, own, batch_size)
-                fields[depth - 1]["indices"] = np.zeros_like(own["reads"])
+                fields[depth - 1]["indices"] = np.zeros(own["reads"].size, np.int64)
             else:
                 own |= _inputs(own["fan_in"], *own["y"].shape)
             if depth > neck:
@@ -70,7 +72,7 @@ class Network:
             "layers": self.layers.table,
             "neck": neck,
             "repeats": repeats,
-            "shares": isinstance(observations, Patches),
+            "patched": isinstance(observations, Patches),
             "observations": batch,
             "places": np.zeros(batch_size, np.int64),
         }
@@ -88,15 +90,14 @@ class Network:
         rows, count = taps.shape
         shared = {
             **_idleness(count, channels),
-            "reads": np.zeros(rows * count, np.int64),
+            "reads": np.zeros((1, rows * count), np.int64),
         }
         part = {
             **_inputs(channels, *own["y"].shape),
             **shared,
             **{name: own[name] for name in ("weights", "means", "squares")},
-            **{name: padded_zeros(own["y"].shape) for name in ("y", "dy")},
+            "dy": padded_zeros(own["dy"].shape),
             "fan_in": channels,
-            "floor": -np.inf,
             "gain": 1,
         }
         self._parts.append(Records(LAYER, part))
@@ -104,7 +105,9 @@ class Network:
             **shared,
             "part": self._parts[-1].table,
             "taps": taps,
-            "ends": np.zeros(count, np.int64),
+            "shares": np.zeros(count + 1, np.int64),
+            "marks": np.zeros((-(-channels // WORD), batch_size * positions_below), np.int64),
+            "terms": padded_zeros((CACHED_VALUES // LANES + rows, widest_tile(own["y"].shape[1]))),
             "picks": np.zeros((count, rows), np.int64),
         }
 
@@ -114,7 +117,7 @@ class Network:
         below = fields[layer.reads]
         if self._centring and layer.name == "head.layers.0":
             shift, gain = self._centring["shift"], float(self._centring["scale"])
-            own.update(centred=True, gain=gain, reads=np.arange(len(own["y"])))
+            own.update(centred=True, gain=gain, reads=np.arange(len(own["y"]))[None])
             _rest_at(own, -shift * gain)
         else:
             adds = any(other.reads == layer.reads for other in self.shapes[depth + 1 :])

@@ -23,15 +23,15 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15).view(np.int64)
 
 
 @inline
-def _number(items: Any, size: Any, distinct: Any, layer: Any) -> Any:
-    """List the `distinct` ones among `size` nodes of a layer, and replace each by its index there.
+def _number(items: Any, size: Any, distinct: Any, count: Any, layer: Any) -> Any:
+    """Add the distinct ones among `size` nodes of a layer to the `count` that `distinct` holds.
 
-    Returns their count. The loops have no branch, since none could be predicted.
+    Each item is replaced by its index there. Returns the new count. The loops have no branch,
+    since none could be predicted.
     """
     earliest, indices = integer_list(layer.earliest), integer_list(layer.indices)
     for n in range(size - 1, -1, -1):
         earliest[np.uint64(items[np.uint64(n)])] = n
-    count = np.int64(0)
     for n in range(size):
         item = items[n]
         first = earliest[np.uint64(item)]
@@ -78,7 +78,8 @@ def _match_patches(layer: Any, observations: Any, count: Any) -> None:
 def _select(layer: Any, below: Any) -> None:
     """Find the distinct nodes that each of a layer's taps reads, and give each a row below."""
     taps, own = integers(layer.taps), integer_list(layer.nodes)
-    picks, reads, ends = integers(layer.picks), integer_list(layer.reads), integer_list(layer.ends)
+    picks, reads = integers(layer.picks), integers(layer.reads)[0]
+    shares = integer_list(layer.shares)
     twin = integer_list(below.twin)
     count, has_twins = layer.count, below.binary
     end = np.int64(0)
@@ -86,9 +87,8 @@ def _select(layer: Any, below: Any) -> None:
         for row in range(count):
             node = taps[np.uint64(own[row]), tap]
             picks[tap, row] = twin[np.uint64(node)] if has_twins else node
-        end += _number(picks[tap], count, reads[end:], below)
-        ends[tap] = end
-    below.count = _number(reads, end, integer_list(below.nodes), below)
+        end = shares[tap + 1] = _number(picks[tap], count, reads, end, below)
+    below.count = _number(reads, end, integer_list(below.nodes), np.int64(0), below)
 
 
 @inner
@@ -99,7 +99,7 @@ def _locate(network: Any, layer: Any) -> None:
     values_per_row = 8 * layer.source.columns if layer.binary else layer.source.columns
     positions = np.uint32(len(taps))
     for row in range(layer.count):
-        if network.shares:
+        if network.patched:
             starts[row, 0] = nodes[row] * values_per_row
         else:
             b, position = divmod(np.uint32(nodes[row]), positions)
@@ -114,7 +114,7 @@ def present(network: Any, size: Any) -> None:
     observations = integer_list(network.observations)
     count = size
     if network.repeats:
-        count = _number(places, size, observations, layers[network.neck])
+        count = _number(places, size, observations, np.int64(0), layers[network.neck])
     else:
         for b in range(size):
             observations[b] = places[b]

@@ -32,6 +32,10 @@ EVEN = 64
 """The tile for widths such as 128, of which `LONG` would leave a narrow and slow remainder."""
 
 
+def widest_tile(width: int) -> int:
+    return EVEN if width % (2 * EVEN) == 0 else min(width, LONG)
+
+
 def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
     """Turn ``work(column, zero, *rest)`` into ``across(width, *rest)``, which covers the width.
 

@@ -75,9 +75,9 @@ def record_at(dtype: np.dtype[Any]) -> Any:
 
 
 @inline
-def point_at(view: Any, whole: Any, row: Any, item_size: int) -> None:
-    """Make a view start at this row of another, whose values have `item_size` bytes."""
-    view.address = whole.address + row * whole.columns * item_size
+def point_at(view: Any, whole: Any, row: Any) -> None:
+    """Make a view start at this row of another, whose values have four bytes each."""
+    view.address = whole.address + 4 * row * whole.columns
 
 
 floats = _accessor(types.float32, 2)
