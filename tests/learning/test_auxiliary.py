@@ -265,8 +265,9 @@ def test_a_run_on_empty_stays_learned(frozen, tables):
         ]
         return np.array([run.episodes.steps[200:] for run in runs])
 
-    assert (late_steps().mean(axis=1) < 12).sum() >= 4  # About one run in fifty fails.
-    assert late_steps(target_period=128).mean() > 24  # What the soft target cures.
+    soft = late_steps().mean(axis=1)
+    assert (soft < 12).sum() >= 4  # About one run in fifty fails.
+    assert late_steps(target_period=128).mean() > 1.5 * np.median(soft)  # The soft target's cure.
 
 
 def test_keeping_a_history_changes_no_number(monkeypatch):

@@ -305,6 +305,29 @@ def test_adam_moves_the_weights_of_an_input_that_is_idle_for_long_as_pytorch_doe
         np.testing.assert_allclose(ours, reference, atol=2e-6)
 
 
+@pytest.mark.parametrize("optimiser", ["rmsprop", "adam"])
+def test_units_that_sleep_are_moved_and_learn_as_pytorchs_do_once_they_wake(optimiser):
+    # Two units in three are on only while the last input is, and it is off for 600 steps.
+    rule = Learning(batch_size=2, replay_capacity=2, optimiser=optimiser, rmsprop_epsilon=1e-4)
+    control, gvfs = GvfSpec((0.5,), actions=2), GvfSpec((0.5,), 3)
+    problem = problem_of(((3,), (), (50,)), rule, control, gvfs, step_size=5e-5)
+    rng = np.random.default_rng(0)
+    start = initial_weights(problem.architecture, rng)
+    sleepy = np.arange(50) % 3 > 0
+    start["encoder.layers.0.bias"][:] = np.where(sleepy, -2, 2)
+    start["encoder.layers.0.weight"][sleepy, 2] = 4
+    ours, reference = (b.learner(problem, start, np.random.default_rng(1)) for b in BACKENDS)
+    for last_input in [1] * 10 + [0] * 600 + [1] * 10:
+        state = np.float32([*rng.random(2), last_input])
+        step = state, rng.integers(2), 1.0, state, False, np.ones(3)
+        ours.learn(*step)
+        reference.learn(*step)
+    assert not sleepy[ours._online._units[0][:17]].any()
+    for actual, expected in (ours, reference), (ours._target, reference.target):
+        for name, weights in expected.weights().items():
+            np.testing.assert_allclose(actual.weights()[name], weights, atol=1e-5, err_msg=name)
+
+
 def small_learner(backend, step_size, rule, weights=None):
     problem = problem_of(((2,), (), (4,)), rule, GvfSpec((0.5,)), step_size=step_size)
     rng = np.random.default_rng(0)

@@ -86,11 +86,12 @@ def test_what_cannot_work_is_refused_by_its_trial(id, task, cause):
 
 
 def test_replay_follows_the_steps_that_can_happen_up_to_a_limit():
-    large, id = SMOKE | {"replay_capacity": 10**7}, "habits:ManyChannelsFirst-v0"
-    first, second = (built(experiment(id, base).run[0]) for base in (large, SMOKE))
+    large, id = SMOKE | {"replay_capacity": 10**7}, "habits:Cube-v0"
+    task = {"layout": "channels_last"}
+    first, second = (built(experiment(id, base, **task).run[0]) for base in (large, SMOKE))
     np.testing.assert_equal(first.read("seed0.safetensors"), second.read("seed0.safetensors"))
-    with pytest.raises(UserError, match=r"524 GB.*`replay_capacity`"):
-        built(experiment(id, large, episodes=10**5).trial[0])
+    with pytest.raises(UserError, match=r"41 GB.*`replay_capacity`"):
+        built(experiment(id, large, episodes=10**6, **task).trial[0])
 
 
 @pytest.mark.parametrize(
@@ -163,8 +164,8 @@ def test_one_pair_of_bounds_serves_all_values(bounds):
 
 def test_an_encoder_sees_one_scaling_in_both_phases():
     """Rung 1 of 4 is -0.5, and under the bounds of pre-training it is -0.8."""
-    base = merged(SMOKE, {"tasks": {"habits:OldSeed-v0": {"bounds": [0, 10]}}})
-    (run,) = experiment("habits:Ladder-v0", base, pretrain_on="habits:OldSeed-v0").run
+    base = merged(SMOKE, {"tasks": {"habits:Roomy-v0": {"bounds": [0, 10]}}})
+    (run,) = experiment("habits:Ladder-v0", base, pretrain_on="habits:Roomy-v0").run
     assert run.inputs["encoder"][0].spec.environment == run.spec.environment.scaled_like
     for job in run, *run.inputs["encoder"]:
         environment = World(job.spec.environment, [9]).environment

@@ -33,6 +33,8 @@ from gvflab.learners.compiled.views import floats, integers, masks
 ROWS_PER_MASK = 32
 MOST_UNBLOCKED = 256
 """A layer with more inputs or outputs has too many weights for the fastest cache."""
+AWAKE_STEP = 16
+"""The columns that are awake grow by this many, since narrower tiles save no time."""
 COASTING_UPDATES = 250
 """After so many without a gradient, Adam's step is below 1e-10 step sizes, and rounds away."""
 # Far below anything that epsilon lets through, and above the slow denormal numbers.
@@ -96,19 +98,19 @@ def _backward(column: int, zero: Any, layer: Any, start: Any, end: Any) -> None:
 
 
 @inner
-def backward(layer: Any) -> None:
-    """Compute `dx` from `dy`, and carry it through the ReLU that made `x`.
+def backward(layer: Any, columns: Any) -> None:
+    """Compute the first `columns` of `dx` from `dy`, through the ReLU that made `x`.
 
     Many outputs are taken a block at a time, so that `transposed` stays in the cache.
     """
     weights, transposed = floats(layer.weights), floats(layer.transposed)
-    mark_nonzero(floats(layer.dy), layer.count, weights.shape[1], integers(layer.marks))
-    for start in range(0, weights.shape[1], len(transposed)):
-        end = min(start + len(transposed), weights.shape[1])
-        for row in range(0, layer.dx.columns, LANES):
+    mark_nonzero(floats(layer.dy), layer.count, layer.awake, integers(layer.marks))
+    for start in range(0, layer.awake, len(transposed)):
+        end = min(start + len(transposed), layer.awake)
+        for row in range(0, columns, LANES):
             for column in range(start, end, LANES):
                 transpose_block(weights, row, column, transposed, column - start)
-        _backward(layer.dx.columns, layer, start, end)
+        _backward(columns, layer, start, end)
 
 
 @inline
@@ -130,10 +132,10 @@ def step_rows(layer: Any, rows: Any, column: int, gradient: Any, fade: Any, rule
 
 
 @tile_by_tile
-def _descend(column: int, zero: Any, layer: Any, found: int, rule: Any) -> None:
+def _descend(column: int, zero: Any, layer: Any, rule: Any) -> None:
     x, dy, resting = floats(layer.x), floats(layer.dy), floats(layer.resting)
     users, used, fade = masks(layer.users), integers(layer.used), floats(layer.fade)
-    count = layer.count
+    count, found = layer.count, layer.used_count
     senders = masks(layer.senders)
     if layer.narrowed:
         senders[:] = 0
@@ -180,8 +182,8 @@ def _mark_users(layer: Any) -> None:
 
 
 @inner
-def descend(layer: Any, rule: Any) -> None:
-    """One step of the optimiser, with each row's gradient used as soon as it is summed.
+def find_used(layer: Any, rule: Any) -> None:
+    """List the inputs whose weights this update moves.
 
     A weight without a gradient stays, under RMSProp at once and under Adam after a while. Only its
     mean square decays, and that decay is owed in `fade` until the input is next used.
@@ -197,9 +199,35 @@ def descend(layer: Any, rule: Any) -> None:
         has_gradient = (active[0, i] != 0) | (resting[0, i] != 0)
         idle[0, i] = 0 if has_gradient else min(idle[0, i], COASTING_UPDATES) + 1
     found = np.int64(0)
-    for i in range(fade.shape[1]):  # List the inputs to step, with no branch to mispredict.
+    for i in range(fade.shape[1]):  # It has no branch to mispredict.
         used[0, np.uint64(found)] = i
         found += idle[0, i] <= coasting
-    _descend(layer.weights.columns, layer, found, rule)
-    for n in range(found):
-        fade[0, np.uint64(used[0, n])] = 1
+    layer.used_count = found
+
+
+@inline
+def awake_inputs(layer: Any) -> Any:
+    """The columns of `x` that hold all of the inputs which `find_used` has listed."""
+    last = integers(layer.used)[0, layer.used_count - 1] if layer.used_count else 0
+    return min((last // AWAKE_STEP + 1) * AWAKE_STEP, layer.x.columns)
+
+
+@inline
+def _fade_sleeping(layer: Any, row: Any, fade: Any) -> None:
+    """All that a step does to a row's weights after the columns that are awake."""
+    squares = floats(layer.squares)
+    for i in range(layer.awake, squares.shape[1], LANES):
+        store(squares, row, i, at_least(fade * load(squares, row, i, zeros(1, LANES)), TINY))
+
+
+@inner
+def descend(layer: Any, rule: Any) -> None:
+    """One step of the optimiser, with each row's gradient used as soon as it is summed."""
+    fade, used = floats(layer.fade), integers(layer.used)
+    _descend(layer.awake, layer, rule)
+    if layer.biased:
+        _fade_sleeping(layer, layer.fan_in, rule[1])
+    for n in range(layer.used_count):
+        i = np.uint64(used[0, n])
+        _fade_sleeping(layer, i, fade[0, i])
+        fade[0, i] = 1

@@ -11,6 +11,7 @@ from gvflab.learners.compiled.layout import HEAD, STATE
 from gvflab.learners.compiled.network import Function, Network, up_to_neck, whole_vectors
 from gvflab.learners.compiled.passes import evaluate
 from gvflab.learners.compiled.patches import Patches
+from gvflab.learners.compiled.sleeping import sort_units
 from gvflab.learners.compiled.target import move_target
 from gvflab.learners.compiled.update import update
 from gvflab.learners.compiled.views import Records
@@ -114,6 +115,8 @@ class CompiledLearner(Learner):
             replay.state[:], replay.next_state[:] = self._patches.keep(states)
             self._crowded = len(self._patches) + replay.capacity // 2 + 1
             self._ids.forget()
+        if batch == 0:
+            sort_units(self._online, self._target)
         return update(self._state.address, batch)
 
     def _move_target(self, share: float) -> None:

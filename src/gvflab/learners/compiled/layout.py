@@ -24,6 +24,9 @@ LAYER = np.dtype(
         ("y", VIEW),  # outputs,
         ("dx", VIEW),  # and the loss's gradients, before any ReLU.
         ("dy", VIEW),
+        ("sleeps", np.int64),  # If so, its readers keep it told of
+        ("awake", np.int64),  # the columns after which no output has a gradient.
+        ("below", np.int64),  # The depth of the layer whose y is its x.
         ("narrowed", np.int64),  # If so, a row's outputs matter only
         ("wanted", VIEW),  # from the first to the second of these columns.
         ("senders", VIEW),  # A bit for each row that wants some of a tile's columns.
@@ -31,7 +34,8 @@ LAYER = np.dtype(
         ("marks", VIEW),  # For each row, a bit for each value of x, or of dy, that is not 0.
         ("users", VIEW),  # For each input, a bit for each row in which it is not 0.
         ("active", VIEW),  # Which inputs are not 0 in some row.
-        ("used", VIEW),  # The inputs whose weights the optimiser steps.
+        ("used", VIEW),  # The inputs whose weights the optimiser steps,
+        ("used_count", np.int64),  # and how many they are.
         ("live", VIEW),  # Which inputs have been active since it was last cleared.
         # A centred layer and a tap's part gather x from the y below. In others, x is that y.
         ("centred", np.int64),
@@ -55,7 +59,7 @@ LAYER = np.dtype(
         ("pieces", VIEW),  # the bit at which each key of a position's patch starts,
         ("key_masks", VIEW),  # the bits that belong to each key,
         ("keys", VIEW),  # each node's keys,
-        ("latest", VIEW),  # a hash table from keys to nodes,
+        ("first_with", VIEW),  # the first node with each hash,
         ("twin", VIEW),  # and the node that stands for each node.
         ("layer_norm", np.int64),  # If so, it has:
         ("units", np.int64),  # the number of its outputs,

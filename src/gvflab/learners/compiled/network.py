@@ -17,6 +17,8 @@ from gvflab.learners.compiled.tiles import widest_tile
 from gvflab.learners.compiled.vector import LANES, WORD
 from gvflab.learners.compiled.views import Records
 
+OF_EACH_WEIGHT = ("weights", "means", "squares")
+
 
 def up_to_neck(architecture: Architecture) -> list[Layer]:
     """The convolutions, and the first dense layer."""
@@ -56,6 +58,8 @@ class Network:
             _rest_at(fields[0], resting)
 
         self.layers = Records(LAYER, *fields)
+        self._units = [np.arange(layer.output[-1]) for layer in self.shapes]
+        """The unit that each column of each layer holds."""
         if isinstance(observations, Patches):
             self._patches = observations
             observations.followers.append(self._follow_patches)
@@ -95,7 +99,7 @@ class Network:
         part = {
             **_inputs(channels, *own["y"].shape),
             **shared,
-            **{name: own[name] for name in ("weights", "means", "squares")},
+            **{name: own[name] for name in OF_EACH_WEIGHT},
             "dy": padded_zeros(own["dy"].shape),
             "fan_in": channels,
             "gain": 1,
@@ -121,7 +125,8 @@ class Network:
             _rest_at(own, -shift * gain)
         else:
             adds = any(other.reads == layer.reads for other in self.shapes[depth + 1 :])
-            own.update(x=below["y"], dx=below["dy"], adds=adds)
+            own.update(x=below["y"], dx=below["dy"], adds=adds, below=layer.reads)
+            below["sleeps"] = not self.shapes[layer.reads].norm
 
     def _follow_patches(self) -> None:
         for depth, table in enumerate(self._patches.tables):
@@ -136,10 +141,30 @@ class Network:
         output: Array = self.layers.fields[depth]["y"][0, : self.shapes[depth].output[-1]]
         return output
 
+    def reorder_units(self, depth: int, order: Array) -> None:
+        """Permute the columns of a dense hidden layer, which changes no output of the network."""
+        count = len(order)
+        self._units[depth] = self._units[depth][order]
+        for name in OF_EACH_WEIGHT:
+            matrix = self.layers.fields[depth][name]
+            matrix[:, :count] = matrix.take(order, axis=1)
+        for reader in self.readers(depth):
+            for name in OF_EACH_WEIGHT:
+                reader[name][:count] = reader[name][order]
+            for name in "fade", "idle", "live":
+                reader[name][0, :count] = reader[name][0, order]
+
+    def readers(self, depth: int) -> list[dict[str, Any]]:
+        """The fields of the layers that read this one."""
+        pairs = zip(self.shapes, self.layers.fields, strict=True)
+        return [fields for layer, fields in pairs if layer.reads == depth]
+
     def weights(self) -> Weights:
         weights = dict(self._centring)
-        for layer, fields in zip(self.shapes, self.layers.fields, strict=True):
-            matrix = _unpadded(layer, fields)
+        for depth, (layer, fields) in enumerate(zip(self.shapes, self.layers.fields, strict=True)):
+            matrix = _unpadded(layer, fields)[:, self._units[depth].argsort()]
+            if depth > 0 and self.layers.fields[layer.reads].get("sleeps"):
+                matrix[: fields["fan_in"]] = matrix[self._units[layer.reads].argsort()]
             fan_in = fields["fan_in"]
             by_channel = matrix[:fan_in].reshape(-1, layer.input[-1], layer.output[-1]).T
             weights[f"{layer.name}.weight"] = by_channel.reshape(layer.weight_shape).copy()
@@ -197,7 +222,7 @@ def _outputs(layer: Layer, batch_size: int) -> dict[str, Any]:
     # Transposing reads whole vectors of rows, from any row on.
     weight_shape = (weight_rows + LANES, width)
     fields = {
-        **{name: padded_zeros(weight_shape) for name in ("weights", "means", "squares")},
+        **{name: padded_zeros(weight_shape) for name in OF_EACH_WEIGHT},
         **{name: padded_zeros((rows, width)) for name in ("y", "dy")},
         "nodes": np.arange(rows + 1),
         "earliest": np.zeros(rows, np.int64),
@@ -205,6 +230,7 @@ def _outputs(layer: Layer, batch_size: int) -> dict[str, Any]:
         "fan_in": fan_in,
         "weight_rows": weight_rows,
         "biased": True,
+        "awake": width,
         "floor": 0 if layer.relu and not layer.norm else -np.inf,
     }
     if layer.norm:
@@ -267,10 +293,10 @@ def _patch_lines(layer: Layer, rows: int) -> dict[str, Array]:
         lengths = np.minimum(side * channels - offsets, BITS_PER_KEY)
         pieces = (taps[..., None] + offsets).reshape(len(taps), -1)
         fields |= {
-            "pieces": pieces,
+            "pieces": pieces.T.copy(),
             "key_masks": np.tile((1 << lengths) - 1, side),
             "keys": np.zeros((pieces.shape[1], rows + 8), np.int64),
-            "latest": np.zeros((1, 2**HASH_BITS), np.uint32),
+            "first_with": np.zeros((1, 2**HASH_BITS), np.uint32),
             "twin": np.zeros(rows, np.int64),
         }
     return fields

@@ -42,36 +42,44 @@ def _number(items: Any, size: Any, distinct: Any, count: Any, layer: Any) -> Any
     return count
 
 
+@inline
+def _slot(mixed: Any) -> Any:
+    return np.uint64(mixed) >> np.uint64(64 - HASH_BITS)
+
+
 @inner
 def _match_patches(layer: Any, observations: Any, count: Any) -> None:
     """Give each node of a convolution of binary images a `twin`, which reads an equal patch.
 
-    It is the earliest such node that a hash table still holds, or else the node itself.
+    It is the first node whose patch has the same hash, if the two are equal, and else the node
+    itself. A patch is compared as a few integers, its `keys`.
     """
     source, pieces = packed_bits(layer.source), integers(layer.pieces)
-    keys, latest, twin = integers(layer.keys), masks(layer.latest)[0], integer_list(layer.twin)
-    key_masks = integer_list(layer.key_masks)
+    keys, key_masks = integers(layer.keys), integer_list(layer.key_masks)
+    first_with, twin = masks(layer.first_with)[0], integer_list(layer.twin)
+    positions = pieces.shape[1]
+    size = count * positions
     for b in range(count):
         for byte in range(0, source.shape[1] + CACHE_LINE - 1, CACHE_LINE):
             prefetch(source, observations[b], byte)
-    hashes = twin[: count * len(pieces)]  # Each is read just before its twin is written.
+    hashes = twin[:size]  # Each is read just before its twin is written.
     hashes[:] = 0
-    for k in range(pieces.shape[1]):
+    for k in range(len(keys)):
         key_mask = key_masks[k]
         for b in range(count):
-            start = 8 * source.shape[1] * observations[b]
-            for position in range(len(pieces)):
-                at = np.uint64(b * len(pieces) + position)
-                key = bits_at(source, start + pieces[position, k]) & key_mask
-                keys[k, at] = key
+            image = source[observations[b] :]
+            for position in range(positions):
+                at = np.uint64(b * positions + position)
+                keys[k, at] = key = bits_at(image, pieces[k, position]) & key_mask
                 hashes[at] = (hashes[at] + key) * GOLDEN
-    for node in range(len(hashes)):
-        slot = np.uint64(hashes[node]) >> np.uint64(64 - HASH_BITS)
-        earlier: Any = min(np.int64(latest[slot]), node)  # A later one is of another batch.
-        differs = 0
-        for k in range(pieces.shape[1]):
-            differs |= keys[k, np.uint64(earlier)] ^ keys[k, node]
-        twin[node] = latest[slot] = node if differs else earlier
+    for node in range(size - 1, -1, -1):
+        first_with[_slot(hashes[np.uint64(node)])] = node
+    for node in range(size):
+        twin[node] = first_with[_slot(hashes[node])]
+    for k in range(len(keys)):
+        for node in range(size):
+            if keys[k, np.uint64(twin[node])] != keys[k, node]:
+                twin[node] = node
 
 
 @inner

@@ -51,8 +51,12 @@ def descend(network: Any, rule: Any) -> None:
         if 0 < depth <= network.neck:
             taps.descend(layer, layers[depth - 1], rule)
             continue
+        affine.find_used(layer, rule)
         if depth > 0:
-            affine.backward(layer)
+            columns = layer.dx.columns
+            if not layer.centred and layers[layer.below].sleeps:
+                columns = layers[layer.below].awake = affine.awake_inputs(layer)
+            affine.backward(layer, columns)
         if layer.centred:
             tiles.clear(floats(layers[depth - 1].dy), layer.count)
             gathering.scatter(layer, layers[depth - 1])

@@ -41,7 +41,9 @@ def _forward(column: int, zero: Any, layer: Any, below: Any) -> None:
             continue
         floor = layer.floor if is_last else np.float32(-np.inf)
         for row in range(count):
-            sums = load(y, row, column, zero) if summed else load(weights, layer.fan_in, column, zero)
+            sums = (
+                load(y, row, column, zero) if summed else load(weights, layer.fan_in, column, zero)
+            )
             for each in range(summed, tap + 1):
                 sums = sums + load(terms, picks[np.uint64(each), row] - held, 0, zero)
             store(y, row, column, at_least(sums, floor))
@@ -60,6 +62,7 @@ def _turn_to(layer: Any, tap: Any) -> Any:
     """Make the layer's `part` the dense layer of one tap, with a row for each of its terms."""
     part, starts = layers_of(layer.part)[0], integer_list(layer.shares)
     part.count = starts[tap + 1] - starts[tap]
+    part.awake = layer.awake
     part.biased = tap == layer.picks.rows - 1  # The bias lies right after the last tap's weights.
     part.reads.address = layer.reads.address + 8 * starts[tap]
     point_at(part.weights, layer.weights, tap * part.fan_in)
@@ -88,7 +91,8 @@ def descend(layer: Any, below: Any, rule: Any) -> None:
         part = _turn_to(layer, tap)
         gather(part, below)
         clear(floats(part.dy), part.count)
-        _sum_gradients(layer.dy.columns, layer, tap, part)
-        affine.backward(part)
+        _sum_gradients(layer.awake, layer, tap, part)
+        affine.backward(part, part.dx.columns)
         scatter(part, below)
+        affine.find_used(part, rule)
         affine.descend(part, rule)

@@ -53,6 +53,9 @@ def tile_by_tile(work: Callable[..., None]) -> Callable[..., None]:
             elif width - column == LONG or width - column > LONG + LANES:
                 work(column, zeros(LONG_ROWS, LONG), *rest)
                 column += LONG
+            elif width - column >= EVEN:
+                work(column, zeros(EVEN_ROWS, EVEN), *rest)
+                column += EVEN
             elif width - column >= MEDIUM:
                 work(column, zeros(MEDIUM_ROWS, MEDIUM), *rest)
                 column += MEDIUM
