@@ -18,7 +18,7 @@ from statistics import median
 os.environ.update(OMP_NUM_THREADS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
 
 import plain_torch
-from workloads import CONFIG, Workload
+from workloads import CONFIG, RULE, Workload
 
 from gvflab.config.parsing import parse
 from gvflab.config.values import merged
@@ -94,6 +94,19 @@ def against_pytorch():
             f"Mountain Car, {variant}",
             job("mountain_car", stage, condition),
             replace(work, variant=variant),
+        )
+
+    for title, learning in ("Huber loss", {"loss": "huber"}), ("3-step returns", {"n_step": 3}):
+        work = replace(main, learning=replace(RULE, **learning))
+        yield f"Mountain Car, {title}", job("mountain_car", "run", SCRATCH | learning), work
+    for setting, value, work, stage, condition in (
+        ("gvf_head", (100,), gvfs, "encoder", RANDOM),
+        ("layer_norm", True, main, "run", SCRATCH),
+    ):
+        yield (
+            f"Mountain Car, `{setting}`",
+            job("mountain_car", stage, condition | {setting: value}),
+            replace(work, encoder=replace(work.encoder, **{setting: value})),
         )
 
     own = job("mountain_car", "run", SCRATCH | {"encoder": "smooth.py"})

@@ -28,7 +28,7 @@ gvf_direction: forward  # [paper] Or backward.
 
 seeds: 30              # [paper]
 seeds_per_encoder: 1   # 30 gives the paper's one encoder for all seeds, and no verdicts.
-stream: reference-3    # Any other text gives the reported runs fresh random numbers.
+stream: reference-4    # Any other text gives the reported runs fresh random numbers.
 confidence: 0.95       # The level of every interval.
 
 # Each condition picks a pre-training step size, and then a main-task one. List one to skip that.
