@@ -86,7 +86,7 @@ def test_the_figure_of_chosen_curves_trains_only_those_and_a_wrong_word_is_refus
 
     plain = runs()
     picked = runs(curves="mine, greedy/difference", smoothing=5, notes=False)
-    assert len(picked & plain) == len(picked - plain) == 15
+    assert len(picked & plain) == len(picked - plain) == 30
     assert all("greedy.difference" in id for id in picked - plain)
     with pytest.raises(UserError, match=r"figure\.curves: .*did you mean greedy"):
         runs(curves=["gredy"])

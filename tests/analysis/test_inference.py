@@ -37,7 +37,7 @@ def test_a_table_its_figure_and_the_report_share_one_inference():
 
 def test_a_figure_trains_only_what_it_shows():
     runs = recipes(Plan(parse(SMALL)), "results/figures/fig2.html", "run")
-    assert len(runs) == (4 + 2) * 2
+    assert len(runs) == (4 + 2) * 4
     assert not [run.name for run in runs if "difference" in run.name]
 
 

@@ -66,6 +66,7 @@ def test_each_old_job_reads_as_the_spec_that_is_planned_today(old, config, monke
     else:
         swept = with_ancestors(plan.needs("results/figures/sweep.html")).values()
         wanted = [each for each in swept if each.stage == "run"]
+        wanted = [each for each in wanted if each.spec.agent.learning.epsilon == 0.3]
         assert len(wanted) == 2
     store = Store(STORE)
     matcher = Matcher(store)

@@ -90,13 +90,16 @@ def test_the_plotted_band_is_the_t_interval_over_encoders(small):
     assert "teachers never solved the task" in str(chart)
 
 
-def test_each_encoder_and_run_takes_the_step_size_that_scored_best_in_tuning(small):
+def test_each_encoder_and_run_takes_the_step_size_that_tuning_chose(small):
     every, chosen = small.manifests(), []
     for each in small.manifests("encoder", "run").values():
         for link in each["inputs"].get("choice", ()):
-            chosen.append(every[link["id"]]["stage"])
-            best = min(every[link["id"]]["facts"]["sweep"], key=lambda trial: trial["score"])
-            assert each["facts"]["step_size"] == best["step_size"]
+            choice = every[link["id"]]
+            chosen.append(choice["stage"])
+            assert each["facts"]["step_size"] == choice["facts"]["step_size"]
+            if choice["stage"] == "tuning":
+                best = min(choice["facts"]["sweep"], key=lambda trial: trial["score"])
+                assert choice["facts"]["step_size"] == best["step_size"]
     assert (chosen.count("pretrain_tuning"), chosen.count("tuning")) == (4 * 3, 8 * 2)
 
 

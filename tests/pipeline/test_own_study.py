@@ -38,7 +38,7 @@ def test_example(name, tmp_path):
     shorter = ["--config", "tasks={corridor: {episodes: 3, pretrain_episodes: 2}}"]
     if name == "checkpoint":
         study.run("python", "examples/checkpoint.py")
-        command += ["--config", "seeds=2", "baselines=[]"]
+        command += ["--config", "seeds=2", "seeds_per_encoder=1", "baselines=[]"]
     study.run(*command, *shorter if name == "encoder" else [])
     assert EXPECTED[name] in payload((study.folder / command[1]).read_text())["curves"][0]
     on_torch = {

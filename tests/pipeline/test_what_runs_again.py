@@ -49,7 +49,8 @@ def test_an_edit_to_a_policy_retrains_only_its_artifacts(study, edit):
 
 def test_more_seeds_or_policies_train_only_the_new(study):
     more_seeds = study.would_run("--config", "seeds=6", stages=TRAINING)
-    assert more_seeds == {n[:-1] + "2" for n in names(study, *TRAINING) if n.endswith(".1")}
+    reported = {name for name in names(study, *TRAINING) if ".tuning." not in name}
+    assert more_seeds == {name[:-1] + "2" for name in reported if name.endswith(".1")}
     more = study.would_run(
         "--config", "policies=[random,main_task,examples/bursts.py]", stages=TRAINING
     )

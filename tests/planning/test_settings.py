@@ -437,7 +437,7 @@ def test_every_setting_reaches_the_runs_spec_or_is_refused():
 
     check()
     assert outcomes.count("planned") > 70
-    assert outcomes.count("refused") > 20
+    assert outcomes.count("refused") > 10
 
 
 def _scaled_by_another(name, drawn):

@@ -55,7 +55,10 @@ class Comparison:
         if self.repeated is None:
             return f"{id}: cannot be trained again ({changes})"
         then, now = (each["facts"].get("score") for each in (self.recorded, self.repeated))
-        scores = "it has no score" if then is None else f"score {then:.6g} then, {now:.6g} now"
+        if then is None or now is None:  # An earlier release also scored pre-training's tuning.
+            scores = "it has no score"
+        else:
+            scores = f"score {then:.6g} then, {now:.6g} now"
         if self.identical and changes:
             return f"{id}: identical; {scores}; that is in spite of the changes ({changes})"
         if self.identical:

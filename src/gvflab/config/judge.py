@@ -19,7 +19,7 @@ UPGRADE_SAVED = (
     "by today's protocol, copy it out of its folder, and delete every `judge` entry in the copy."
 )
 NOW_SET_BY_TASK = ("feature_norm", "pretrain_step_size_scale")
-"""The classic tasks took these from `task_defaults` then, and have defaults of their own now."""
+"""Built-in tasks took these from `task_defaults` then, and have defaults of their own now."""
 
 
 def without_judge(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,10 +42,15 @@ def has_judge(config: Mapping[str, Any]) -> bool:
 def with_its_own_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """A config of that release, with what it then meant wherever today's defaults would differ."""
     settings = with_normalised_keys(config)
-    common = (settings.get("task_defaults") or {}).get("any") or {}
-    own = {name: common[name] for name in NOW_SET_BY_TASK if name in common}
-    tasks = merged({"mountain_car": own, "acrobot": own}, settings.get("tasks") or {})
-    return settings | {"tasks": tasks}
+    defaults = settings.get("task_defaults") or {}
+    classic = _now_set_by_task(defaults.get("any") or {})
+    grid = classic | _now_set_by_task(defaults.get("minigrid") or {})
+    then = {"mountain_car": classic, "acrobot": classic, "empty": grid, "door_key": grid}
+    return settings | {"tasks": merged(then, settings.get("tasks") or {})}
+
+
+def _now_set_by_task(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: defaults[name] for name in NOW_SET_BY_TASK if name in defaults}
 
 
 def _without_judge(settings: Any) -> Any:
