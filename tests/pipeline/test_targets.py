@@ -176,3 +176,8 @@ def test_other_text_in_the_rules_or_lost_metadata_runs_no_job(built):
     shutil.rmtree(built.folder / ".snakemake")
     shutil.rmtree(built.folder / "results/jobs")
     assert "Nothing to be done" in built.snakemake(CURVES, *NINE_EPISODES)
+
+
+def test_a_stamp_is_refused_as_a_target(built):
+    said = built.run("snakemake", "-n", f"results/jobs/run/any-{'0' * 16}.done", ok=False)
+    assert "is not a target itself" in said

@@ -211,7 +211,13 @@ class Build(StartedBuild):
         self._write_overview()
 
     def _recipe(self, artifact: str) -> Recipe:
-        return self.plan.recipes.made[key_of(artifact)]
+        recipe = self.plan.recipes.made.get(key_of(artifact))
+        if recipe is None:
+            raise UserError(
+                f"No target needs {artifact}. A file in results/jobs/ is not a target itself: "
+                "ask for a table, a figure or `train`, and stop early with --until."
+            )
+        return recipe
 
     def _recipe_of(self, output: str) -> Recipe:
         """The recipe behind a stamp or a fixed name."""
