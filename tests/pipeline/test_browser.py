@@ -406,10 +406,11 @@ def test_awkward_results_draw_with_lineage_and_with_labels_as_text(visit, awkwar
 def test_watch_plays_its_film(visit, awkward, environment, maps):
     path = awkward.gvflab("watch", environment, "greedy").strip()
     page = visit(awkward.folder / path, 390)
-    first = page.locator(".film").get_attribute("src")
-    expect(page.locator(".film")).not_to_have_attribute("src", first)
+    film = page.get_by_role("img", name="What the agent does")
+    first = film.get_attribute("src")
+    expect(film).not_to_have_attribute("src", first)
     page.get_by_role("button", name="Pause").click()
-    assert page.locator(".film").evaluate("image => image.naturalWidth") >= 40
+    assert film.evaluate("image => image.naturalWidth") >= 40
     assert [each.locator(".chart").count() for each in page.locator("figure").all()] == [
         1,
         maps,

@@ -4,10 +4,15 @@ import json
 import os
 import shutil
 import signal
+from contextlib import chdir
 
 import polars as pl
 import pytest
 from studies import CURVES, one_curve, rules_run, wait_for
+
+from gvflab.errors import UserError
+from gvflab.plan.build import Build
+from gvflab.plan.load_config import read_config
 
 NINE_EPISODES = ["--config", "tasks={mountain_car: {episodes: 9}}"]
 GATED = """
@@ -179,5 +184,5 @@ def test_other_text_in_the_rules_or_lost_metadata_runs_no_job(built):
 
 
 def test_a_stamp_is_refused_as_a_target(built):
-    said = built.run("snakemake", "-n", f"results/jobs/run/any-{'0' * 16}.done", ok=False)
-    assert "is not a target itself" in said
+    with pytest.raises(UserError, match="is not a target itself"), chdir(built.folder):
+        Build(read_config()).needs(f"any-{'0' * 16}")
