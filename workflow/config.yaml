@@ -72,7 +72,7 @@ tasks:
     discount: 1
     metric: steps
     solved_at: 150  # The score that a teacher must reach.
-    pretrain_step_size_scale: 0.25
+    pretrain_step_size_scale: 0.25  # docs/protocol.md says how the scales and norms were fixed.
   acrobot:
     episodes: 200
     discount: 1
