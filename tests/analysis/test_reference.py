@@ -29,11 +29,30 @@ def test_every_claim_is_tested_on_30_seeds(results):
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 
-def test_the_findings_give_its_verdicts(results):
+@pytest.fixture(scope="module")
+def current():
+    return results_of(snapshots.load(FOLDER.with_name("next_reference")))
+
+
+def cells_of(claim):
     rows = (ROOT / "docs/findings.md").read_text().splitlines()
+    (row,) = (each for each in rows if each.startswith(f"| {claim}: "))
+    return [cell.strip() for cell in row.strip("|").split("|")]
+
+
+def test_the_findings_give_the_verdicts_of_both_protocols(results, current):
+    for claim, verdict, effect in claims(current).select("claim", "verdict", "effect").rows():
+        assert cells_of(claim)[1] == ("needs Door & Key" if effect is None else verdict)
     for claim, verdict in claims(results).select("claim", "verdict").rows():
-        (row,) = (each for each in rows if each.startswith(f"| {claim}: "))
-        assert row.split(" | ")[1] == verdict
+        if claim.startswith("A"):
+            assert cells_of(claim)[3] == verdict
+
+
+def test_the_current_run_is_healthy_on_30_encoders(current):
+    checks = list(health.checks(current))
+    assert {each.environment for each in checks} == {"mountain_car", "acrobot", "empty"}
+    assert all(each.passed for each in checks)
+    assert {len(curve.block_scores) for curve in current.curves.values()} == {30}
 
 
 def test_the_health_checks_find_its_failed_runs_and_constant_encoders(results):
@@ -47,7 +66,7 @@ def test_the_health_checks_find_its_failed_runs_and_constant_encoders(results):
     ]
 
 
-@pytest.mark.parametrize("name", ["reference", *STUDIES])
+@pytest.mark.parametrize("name", ["reference", "next_reference", *STUDIES])
 def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
     folder = FOLDER.with_name(name)
     curves = results_of(snapshots.load(folder)).curves
@@ -55,7 +74,7 @@ def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
     assert list(curves) == [each.identity for each in plan.experiments]
     assert min(len(curve.block_scores) for curve in curves.values()) >= 10
     size = sum(path.stat().st_size for path in folder.rglob("*"))
-    assert size < (15e6 if name == "reference" else 5e6)
+    assert size < (5e6 if name in STUDIES else 15e6)
 
 
 @pytest.mark.parametrize("name", STUDIES)
