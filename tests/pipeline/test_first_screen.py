@@ -66,7 +66,7 @@ def test_the_question_the_answer_and_its_picture_come_first(page, tmp_path, name
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
     marks.first.click(force=True)
-    assert "checksum" in page.locator("#lineage").inner_text()
+    expect(page.locator("#lineage")).to_contain_text("checksum")
 
 
 def test_a_pick_keeps_the_labels_of_its_intervals(page, tmp_path):
