@@ -11,6 +11,7 @@ from studies import FIG2, ROOT
 
 import gvflab
 from gvflab.auxiliary.freezing import Encoded
+from gvflab.catalogue import TABLES
 from gvflab.environments.tabulated import Table, Tabulated
 from gvflab.errors import UserError
 from gvflab.figures.embedded import payload
@@ -19,32 +20,32 @@ from gvflab.specs.auxiliary import EncoderSpec
 from gvflab.stages.auxiliary.agents import frozen_encoder
 from gvflab.store.artifacts import Store
 
-COLUMNS = {
-    "curves": "environment condition policy cumulant encoder seed episode steps return variant "
-    "step_size diverged artifact",
-    "training": "environment policy phase encoder seed episode step loss value live_units",
-    "representations": "environment policy encoder gvf_fit aliased_states",
-    "costs": "stage environment policy updates seconds backend artifact",
-    "plinko": "method alpha beta lambda gamma seed episode error",
-    "cartpole": "method seed episode return",
-    "contrasts": "environment policy against difference low high improvement p_value",
-    "claims": "claim says verdict why effect low high readings details",
-    "scores": "environment condition score low high runs encoders failures episodes_to_threshold",
-    "aggregate": "condition iqm low high",
-    "correlations": "environment measure scope correlation low high",
-    "combination_contrasts": "condition method area bias rest difference",
-    "plinko_best": "method tuned alpha lambda seed area",
-    "cartpole_readings": "method beta seed episode return",
-}
-
 
 def table(study, name):
     return pl.read_parquet(study.folder / f"results/tables/{name}.parquet")
 
 
-@pytest.mark.parametrize("name", COLUMNS)
-def test_columns(whole, name):
-    assert set(COLUMNS[name].split()) <= set(table(whole, name).columns)
+def documented_columns():
+    """The columns that docs/tables.md gives for all tables, and those under each heading."""
+    shared, *parts = (ROOT / "docs/tables.md").read_text().split("\n### ")
+
+    def columns(text):
+        return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", text, re.M))))
+
+    own = {tuple(re.findall(r"\w+", part.splitlines()[0])): columns(part) for part in parts}
+    return columns(shared), own
+
+
+def test_every_table_is_documented_with_the_columns_that_it_has(whole):
+    shared, own = documented_columns()
+    assert {name for names in own for name in names} == set(TABLES)
+    built = {path.stem for path in (whole.folder / "results/tables").glob("*.parquet")}
+    assert len(built) >= 18
+    for names, columns in own.items():
+        found = {column for name in built & set(names) for column in table(whole, name).columns}
+        assert found <= shared | columns, names
+        if built >= set(names):
+            assert columns <= found, names
 
 
 def test_a_row_for_each_episode(whole):
