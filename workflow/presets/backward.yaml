@@ -1,5 +1,5 @@
 # A backward GVF sums the cumulants that came before a state, which are its predecessor features.
-# The forward conditions and the baselines are the default study's own runs.
+# The forward conditions and the baselines have the default study's own encoders.
 report:
   title: Backward GVFs
   question: Do predecessors make better auxiliary tasks than successors?
@@ -9,6 +9,9 @@ report:
     - [main_task_backward, main_task_forward]
 studies: [auxiliary]
 policies: []
+seeds: 15  # The default study's first 15 encoders, to save time.
+tasks:
+  door_key: {episodes: 1000}  # This saves time too.
 conditions:
   random_forward: {policy: random, cumulant: observation}
   random_backward: {policy: random, cumulant: observation, gvf_direction: backward}

@@ -6,9 +6,8 @@ report:
 studies: [auxiliary]
 controls: []
 seeds: 15  # The default study's first 15 encoders, to save time.
-# The default grid with two smaller step sizes, since on Empty, Adam chooses that grid's smallest.
-# Every variant is tuned on it, and so are the unswept runs.
-step_sizes: [1.0e-6, 4.0e-6, 1.5625e-5, 6.25e-5, 2.5e-4, 1.0e-3, 4.0e-3, 1.6e-2]
+tasks:
+  door_key: {episodes: 1000}  # This saves time too. On the other tasks, the unswept runs are the default study's.
 sweep:
   centring: [false]
   main_task_learning.optimiser: [adam]
