@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+import vl_convert
 from studies import ROOT
 
 from gvflab.analysis.inference import with_inferred
@@ -22,10 +23,11 @@ from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.errors import UserError
 from gvflab.figures import maps, page
 from gvflab.figures.drawing import sections
+from gvflab.figures.effects import PROBABILITY, Effect, Effects
 from gvflab.figures.lines import Bins, merged
 from gvflab.figures.printing import export
 from gvflab.figures.section import Section
-from gvflab.figures.style import Style
+from gvflab.figures.style import Style, distinct_keys
 from gvflab.plan.outputs import Plan
 from gvflab.results.snapshot_tables import results_of
 from gvflab.store import snapshots
@@ -139,6 +141,22 @@ def test_at_one_columns_width_the_plot_has_most_of_the_height(reference):
     assert width == pytest.approx(240, abs=2)
     assert plot > height / 2
     assert "30 seeds on 15 encoders" in " ".join(texts_of(svg))
+
+
+@pytest.mark.parametrize("width", [None, 500, 240])
+def test_in_print_the_label_of_an_effect_stays_inside_its_plot(reference, width):
+    section = Section("", columns=3, legend=distinct_keys(["key"]))
+    label = "sticky and greedy lead on Mountain Car (observation cumulant)"
+    config = reference.config | {"figure": {"width": width}}
+    for title in "abc":
+        effects = [Effect(label, "key", "curve", 0.5, 0.4, 0.6, {})]
+        Effects(section, config).add_panel(title, effects, PROBABILITY)
+    html = page.render("effects", [section], replace(reference, config=config), "")
+    svg = export(html, "svg").decode()
+    plot = float(re.search(r'd="M0.5,0.5h([\d.]+)v[1-9][\d.]*h[^>]*stroke="#ddd"', svg)[1])
+    line = max((text for text in texts_of(svg) if text in label), key=len)
+    alone = {"data": {"values": [{}]}, "mark": {"type": "text", "text": line}, "width": 1}
+    assert 100 < vl_convert.vegalite_to_scenegraph(alone | {"padding": 0})["width"] < plot
 
 
 def test_a_bare_print_has_only_its_legend_and_axes(reference):

@@ -10,7 +10,8 @@ from gvflab.analysis.results import Results
 from gvflab.cli.diff import lines
 from gvflab.config.validation import validated
 
-RELEASED = yaml.safe_load((ROOT / "snapshots/reference/config.yaml").read_text())
+RELEASED = yaml.safe_load((ROOT / "tests/pipeline/data/format_2_defaults.yaml").read_text())
+"""The default config, as commit e2decae stored it in a snapshot."""
 NO_JUDGE = "judge: only A has one; the other tunes pre-training by the GVFs' fit"
 
 

@@ -84,7 +84,9 @@ class Effects:
                 limit=alt.expr("width - 4"),
             ),
         )
-        panel = Panel(title, layers, data, height=height)
+        lines = [line for row in rows for line in row["label"].splitlines()]
+        longest = max(map(len, lines), default=0)
+        panel = Panel(title, layers, data, height=height, label_length=longest)
         self.section.panels.append(panel)
         return panel
 

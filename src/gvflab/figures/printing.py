@@ -35,6 +35,8 @@ TALLEST = 1.4
 """The greatest height that a plot grows to, as a multiple of its width."""
 LETTER = 0.5
 """A letter's mean width, as a share of its size."""
+LABEL_SIZE = 11
+"""Vega's size for text inside a plot."""
 OWN_COLOURS = {"scale": {"color": "independent"}}
 
 
@@ -124,7 +126,9 @@ class Sheet:
         least = LEAST_WITH_AXES if self._has_axes else LEAST_BOARD
         if self.has_notes and any(panel["notes"] for panel in self.figure["panels"]):
             least = LEAST_WITH_NOTES
-        narrowest = max(NARROWEST * WIDTH / wanted, least)
+        letters = max((panel["label_length"] for panel in self.figure["panels"]), default=0)
+        for_labels = letters * LABEL_SIZE * LETTER + AXIS + self._gap
+        narrowest = max(NARROWEST * WIDTH / wanted, least, for_labels)
         return min(wanted, max(int(self.width / narrowest), 1))
 
     @property

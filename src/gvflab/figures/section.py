@@ -75,6 +75,8 @@ class Panel:
     group: str = ""
     """The heading of its row."""
     height: int | None = None
+    label_length: int = 0
+    """The most letters in a line of text that stands inside the plot."""
 
 
 @dataclass
