@@ -19,7 +19,7 @@ labels: {}    # The text that figures show for a name.
 sweep: {}     # A list of values for each swept setting.
 cross_sweep: false  # Or true, for every combination of them.
 figure: {title: null, width: null, height: null, colours: {}, x_axis: null, curves: null, notes: true, smoothing: null}
-report: {title: null, question: null, contrasts: []}  # What the report opens with.
+report: {title: null, question: null, contrasts: [], apart: []}  # What the report opens with.
 
 transfer: frozen        # [paper] Or: fine_tune, joint.
 auxiliary_weight: 1     # Of the auxiliary loss, under joint.

@@ -14,9 +14,9 @@ import polars as pl
 from gvflab.analysis.aggregate import budgets, by_condition
 from gvflab.arrays import Array
 from gvflab.catalogue import CURVES
-from gvflab.config.names import name_of
 from gvflab.config.values import normalise_name
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.errors import UserError
 from gvflab.results import models
 from gvflab.results.record import Record

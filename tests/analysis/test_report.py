@@ -125,6 +125,35 @@ def test_an_environment_with_two_budgets_is_left_out_of_the_mean():
     assert (across(results)["environments"], across(results)["improvement"]) == (1, 1)
 
 
+def test_an_environment_that_is_reported_apart_is_drawn_but_left_out_of_the_mean():
+    scores = {}
+    for environment, lead in ("a", 20), ("b", 20), ("c", -20):
+        scores |= {greedy(environment): SPREAD + 40 - lead, random(environment): SPREAD + 40}
+    assert across(results_of(scores, report=PAIR))["improvement"] == pytest.approx(2 / 3)
+    results = results_of(scores, report=PAIR | {"apart": ["own/c.py", "acrobot"]})
+    assert (across(results)["environments"], across(results)["improvement"]) == (2, 1)
+    (section,) = sections("planned_contrasts", results)
+    where = "Across environments other than c"
+    assert section.answer[0] == f"{where}, greedy does better than random."
+    assert [panel.title for panel in section.panels] == [where, "a", "b", "c"]
+
+    results = results_of(scores, report=PAIR | {"apart": ["a", "b", "c"]})
+    (section,) = sections("planned_contrasts", results)
+    assert section.answer == [
+        "Within single environments, the first condition is clearly better in 2 of 3 cases, and "
+        "clearly worse in 1."
+    ]
+
+
+def test_the_environments_to_report_apart_are_checked():
+    report = parse({"report": PAIR | {"apart": "Door Key, cartpole-v1"}}).report
+    assert report.apart == ["door_key", "CartPole-v1"]
+    with pytest.raises(UserError, match=r"report\.apart.*did you mean acrobot"):
+        parse({"report": PAIR | {"apart": ["acrobat"]}})
+    with pytest.raises(UserError, match=r"report\.apart has no effect"):
+        Plan(parse(SMALL | {"report": {"apart": ["acrobot"]}}))
+
+
 def test_the_report_opens_with_the_question_and_what_the_contrasts_say():
     scores = {}
     for environment in "a", "b":

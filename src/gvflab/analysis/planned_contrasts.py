@@ -11,6 +11,7 @@ from gvflab.analysis.claims.improvement import mean_improvement
 from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.curve_filters import planned_pairs
+from gvflab.entries import name_of
 
 Pair = tuple[Curve, Curve]
 SCHEMA = {
@@ -34,14 +35,24 @@ def pairs_by_condition(results: Results) -> dict[tuple[str, str], list[Pair]]:
     return found
 
 
+def reported_apart(results: Results) -> list[str]:
+    """The environments of these results that `report.apart` names."""
+    names = set(map(name_of, results.config.get("report", {}).get("apart", ())))
+    return [each for each in results.environments if each in names]
+
+
 def planned_contrasts(results: Results) -> pl.DataFrame:
     """A row for each pair in each environment. A row with no environment is across them."""
     rows = []
+    apart = reported_apart(results)
     for (condition, against), pairs in pairs_by_condition(results).items():
         names = {"condition": condition, "against_condition": against}
         rows += [names | _in_one_environment(*pair, results.confidence) for pair in pairs]
-        if comparable := [(x, y) for x, y in pairs if x.budget == y.budget]:
-            rows.append(names | _across_environments(results, comparable))
+        pooled = [
+            (x, y) for x, y in pairs if x.budget == y.budget and x.identity.environment not in apart
+        ]
+        if pooled:
+            rows.append(names | _across_environments(results, pooled))
     return pl.DataFrame(rows, schema=SCHEMA)
 
 

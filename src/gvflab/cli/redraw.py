@@ -8,9 +8,9 @@ from gvflab.analysis.inference import with_inferred
 from gvflab.analysis.results import Results
 from gvflab.analysis.typesetting import FORMATS
 from gvflab.catalogue import INFERRED
-from gvflab.config.names import name_of
 from gvflab.config.syntax import read_file
 from gvflab.config.validation import validated
+from gvflab.entries import name_of
 from gvflab.errors import UserError
 from gvflab.figures.drawing import pages
 from gvflab.figures.page import render

@@ -11,8 +11,8 @@ from pyarrow.parquet import ParquetFile, ParquetWriter
 from gvflab.analysis.inference import with_inferred
 from gvflab.analysis.results import Results
 from gvflab.catalogue import DRAWN_FROM, GATHERED
-from gvflab.config.names import name_of
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.errors import UserError
 from gvflab.results.changes import changed_settings, listed
 from gvflab.results.record import Record

@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 from gvflab.analysis.results import Results
-from gvflab.config.names import name_of
 from gvflab.config.values import normalise_name
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.figures.agent_page import sections
 from gvflab.figures.page import render
 from gvflab.figures.style import Style

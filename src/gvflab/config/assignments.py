@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from gvflab.catalogue import PREDECESSOR_SECTIONS
 from gvflab.config.agent import AgentSettings
 from gvflab.config.conditions import PARTS
-from gvflab.config.names import BUILT_IN, name_of
+from gvflab.config.names import BUILT_IN
 from gvflab.config.study import Config
 from gvflab.config.tasks import EvaluationSettings, TaskSettings
 from gvflab.config.validation import refusal, validated
 from gvflab.config.values import merged, nearest, normalise_name
+from gvflab.entries import name_of
 from gvflab.json_values import unpacked
 
 Place = tuple[Any, ...]

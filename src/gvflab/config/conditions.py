@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gvflab.config.names import BUILT_IN, name_of, resolve
+from gvflab.config.names import BUILT_IN, resolve
 from gvflab.config.values import distinct, merged, normalise_name, typed
+from gvflab.entries import name_of
 
 PARTS = {
     "policy": "policies",

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from gvflab.config.values import Text, nearest, normalise_name
+from gvflab.entries import is_file, name_of
 from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.environments.ids import KnownId, look_up
 from gvflab.errors import UserError
@@ -26,14 +27,6 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
 }
 EXTENSIBLE = ("environments", "policies", "cumulants", "objectives", "encoders")
 GYMNASIUM_ID = re.compile(r".+-[vV]\d+|\w+(\.\w+)*:[\w/-]+")
-
-
-def is_file(entry: str) -> bool:
-    return entry.endswith(".py")
-
-
-def name_of(entry: str) -> str:
-    return Path(entry).stem if is_file(entry) else entry
 
 
 def resolve(kind: str, entry: str) -> str:

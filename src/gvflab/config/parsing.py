@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gvflab.config.names import is_file, name_of
 from gvflab.config.study import Config
 from gvflab.config.validation import refusal, validated
 from gvflab.config.values import with_normalised_keys
 from gvflab.config.variations import Variations
+from gvflab.entries import is_file, name_of
 
 
 def parse(given: Mapping[str, Any]) -> Config:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pydantic import AfterValidator, Field, model_validator
 
 from gvflab.config.defaults import merge_defaults
-from gvflab.config.names import EnvironmentEntry, name_of, resolve
+from gvflab.config.names import EnvironmentEntry, resolve
 from gvflab.config.values import (
     Count,
     Distinct,
@@ -27,6 +27,7 @@ from gvflab.config.values import (
     typed,
     with_normalised_keys,
 )
+from gvflab.entries import name_of
 from gvflab.specs.predecessor import Point
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from gvflab import curve_words
-from gvflab.config.names import BUILT_IN
+from gvflab.config.names import BUILT_IN, EnvironmentEntry
 from gvflab.config.values import Items, Maybe, Model, Text, distinct
 from gvflab.curve_id import CurveId
 from gvflab.errors import UserError
@@ -38,6 +38,8 @@ class Report(Model):
     title: Maybe[Text]
     question: Maybe[Text]
     contrasts: Annotated[Items[Contrast], AfterValidator(distinct)]
+    apart: Annotated[Items[EnvironmentEntry], AfterValidator(distinct)]
+    """The environments that are left out of each contrast's effect across environments."""
 
     def check_contrasts(self, curves: Collection[CurveId], context: str = "") -> None:
         """Refuse a contrast that can name no two curves. `context` starts the message.
@@ -45,6 +47,8 @@ class Report(Model):
         One config serves several selections, so it may name built-in conditions that are left out.
         """
         if not self.contrasts:
+            if self.apart:
+                raise UserError(f"{context}report.apart has no effect without report.contrasts.")
             return
         possible = dict.fromkeys([*curves, *_built_in_beside(curves)])
         for first, second in self.contrasts:

@@ -19,14 +19,7 @@ from gvflab.catalogue import PAPER_FIGURES, figures
 from gvflab.config.agent import AgentSettings
 from gvflab.config.conditions import PARTS, bundles
 from gvflab.config.figure import Figure
-from gvflab.config.names import (
-    BUILT_IN,
-    PolicyEntry,
-    mentioned,
-    name_of,
-    resolve,
-    unlisted_file,
-)
+from gvflab.config.names import BUILT_IN, PolicyEntry, mentioned, resolve, unlisted_file
 from gvflab.config.predecessor import CartPole, Chain, Combination, Plinko
 from gvflab.config.report import Report
 from gvflab.config.tasks import TaskDefaults, TaskSettings, layered_tasks
@@ -52,6 +45,7 @@ from gvflab.config.values import (
     normalise_name,
     with_normalised_keys,
 )
+from gvflab.entries import name_of
 from gvflab.specs.learning import Learning
 from gvflab.store.reads import matching
 

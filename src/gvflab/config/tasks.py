@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from pydantic import BeforeValidator, PlainSerializer, WrapValidator, model_validator
 
 from gvflab.config.defaults import merge_defaults
-from gvflab.config.names import GYMNASIUM_ID, EnvironmentEntry, known_id, name_of, unlisted_file
+from gvflab.config.names import GYMNASIUM_ID, EnvironmentEntry, known_id, unlisted_file
 from gvflab.config.values import (
     Anything,
     Count,
@@ -31,6 +31,7 @@ from gvflab.config.values import (
     typed,
     with_normalised_keys,
 )
+from gvflab.entries import name_of
 from gvflab.environments.built_in import ENVIRONMENTS
 from gvflab.environments.environment import REGISTERED
 from gvflab.specs.evaluation import Evaluation

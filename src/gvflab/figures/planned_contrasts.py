@@ -14,6 +14,7 @@ from gvflab.analysis.planned_contrasts import (
     UNCLEAR,
     WORSE,
     pairs_by_condition,
+    reported_apart,
 )
 from gvflab.analysis.results import Results
 from gvflab.curve_filters import pairs_by_contrast
@@ -69,13 +70,14 @@ def planned_contrasts(results: Results) -> Section | None:
                 behind += [*x.artifacts, *y.artifacts]
 
     panels = Effects(section, results.config)
-    apart = table.drop_nulls("environment")
+    single = table.drop_nulls("environment")
     across = table.filter(pl.col("environment").is_null())
-    several = apart["environment"].n_unique() > 1 and not across.is_empty()
-    if several:
+    several = single["environment"].n_unique() > 1
+    where = _where(results, several, names.name(single["environment"][0]))
+    if several and not across.is_empty():
         effects = [_effect(row, labels) for row in across.to_dicts()]
-        panels.add_panel("Across environments", effects, PROBABILITY)
-    for (environment,), rows in apart.group_by("environment", maintain_order=True):
+        panels.add_panel(where, effects, PROBABILITY)
+    for (environment,), rows in single.group_by("environment", maintain_order=True):
         own = [curve for curve in curves if curve.identity.environment == environment]
         effects = [_effect(row, labels) for row in rows.drop_nulls("difference").to_dicts()]
         better = "lower" if own[0].lower_is_better else "higher"
@@ -85,7 +87,7 @@ def planned_contrasts(results: Results) -> Section | None:
         if len(effects) < len(rows):
             panel.notes += context.different_budgets(results, own)
 
-    section.answer = list(_answer(table, several, labels, names))
+    section.answer = list(_answer(table, several, where, labels))
     section.answer += left_out(results)
     shown = table.with_columns(
         pl.col("environment").replace(names.names).fill_null("across them"),
@@ -132,16 +134,23 @@ def _effect(row: Mapping[str, Any], labels: Labels) -> Effect:
     return Effect(label, KEYS[row["outcome"]].label, curve, value, low, high, tip)
 
 
-def _answer(table: pl.DataFrame, several: bool, labels: Labels, names: Names) -> Iterator[str]:
+def _where(results: Results, several: bool, first: str) -> str:
+    """The environments that the answer is about, as the start of a sentence."""
+    if not several:
+        return f"On {first}"
+    if apart := list(map(Names(results.config).name, reported_apart(results))):
+        return f"Across environments other than {listed(apart)}"
+    return "Across environments"
+
+
+def _answer(table: pl.DataFrame, several: bool, where: str, labels: Labels) -> Iterator[str]:
     """With `several` environments, a pair is judged across them. Otherwise its one row decides."""
-    apart = table.drop_nulls("environment")
+    single = table.drop_nulls("environment")
+    overall = single
     if several:
-        where = "Across environments"
-    else:
-        where = f"On {listed(list(map(names.name, apart['environment'].unique().sort())))}"
-    # A pair's last row is that across environments, unless it is nowhere comparable.
-    pair = ["condition", "against_condition"]
-    overall = (table if several else apart).unique(pair, keep="last", maintain_order=True)
+        # A pair's last such row is that across environments, unless it is nowhere comparable.
+        rows = table.filter(pl.col("environment").is_null() | (pl.col("outcome") == NOT_COMPARABLE))
+        overall = rows.unique(["condition", "against_condition"], keep="last", maintain_order=True)
     if len(overall) > MOST_IN_WORDS:
         yield f"{where}, the first condition {_counted(overall, 'pairs')}."
     elif len(overall) > MOST_IN_A_SENTENCE:
@@ -149,12 +158,12 @@ def _answer(table: pl.DataFrame, several: bool, labels: Labels, names: Names) ->
         yield f"{where}, {first}."
         if others:
             yield f"Besides, {'; '.join(others)}."
-    else:
+    elif not overall.is_empty():
         yield f"{where}, {'; '.join(_clauses(overall, labels))}."
     if len(overall) == 1 and overall["outcome"][0] != NOT_COMPARABLE:
         yield _size(overall.row(0, named=True))
     if several:
-        yield f"Within single environments, the first condition {_counted(apart, 'cases')}."
+        yield f"Within single environments, the first condition {_counted(single, 'cases')}."
 
 
 def _clauses(rows: pl.DataFrame, labels: Labels) -> Iterator[str]:

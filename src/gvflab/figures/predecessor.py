@@ -1,7 +1,5 @@
 """The predecessor paper's Figure 2: errors on Plinko or a chain, and control on CartPole."""
 
-from pathlib import Path
-
 import polars as pl
 
 from gvflab.analysis import plinko
@@ -10,6 +8,7 @@ from gvflab.analysis.curves import Curve
 from gvflab.analysis.results import Results
 from gvflab.analysis.smoothing import bin_width
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.figures.learning import OWN_SCORE, along_budget
 from gvflab.figures.lines import (
     ANY,
@@ -129,7 +128,7 @@ def cartpole(results: Results) -> Section | None:
     settings = results.config["cartpole"]
     rows = []
     own = settings.get("environment")
-    place = style.name(Path(own).stem if own and own.endswith(".py") else own or "cartpole")
+    place = style.name(name_of(own or "cartpole"))
     section = Section(
         f"Expected traces in deep control on {place}"
         if own

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from gvflab.config.names import name_of
 from gvflab.config.study import Config
 from gvflab.config.tasks import TaskSettings
 from gvflab.config.variations import Variations
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER, Facts
 from gvflab.errors import UserError
 

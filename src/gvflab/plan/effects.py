@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any, get_args
 
 from gvflab.config.assignments import Assigner, Assignment, settings_of, value_at
-from gvflab.config.names import name_of
 from gvflab.config.study import Config
 from gvflab.config.variations import Variations
 from gvflab.curve_filters import on_door_key
+from gvflab.entries import name_of
 from gvflab.errors import UserError
 from gvflab.plan.auxiliary.runs import runs
 from gvflab.plan.conditions import Condition, named_condition, sweepable

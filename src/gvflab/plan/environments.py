@@ -4,8 +4,9 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from gvflab.config.names import GYMNASIUM_ID, is_file, name_of
+from gvflab.config.names import GYMNASIUM_ID
 from gvflab.config.study import Config
+from gvflab.entries import is_file, name_of
 from gvflab.environments.built_in import ENVIRONMENTS, OTHER
 from gvflab.environments.ids import MINATAR_IDS
 from gvflab.plan.recipes import Recipes

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gvflab.config import predecessor as settings
-from gvflab.config.names import name_of
 from gvflab.config.study import Config
 from gvflab.config.variations import Variations
 from gvflab.curve_id import CurveId
+from gvflab.entries import name_of
 from gvflab.plan.auxiliary.experiment import Experiment
 from gvflab.plan.conditions import Condition
 from gvflab.plan.environments import stepped

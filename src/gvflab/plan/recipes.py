@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gvflab.config.names import is_file
+from gvflab.entries import is_file
 from gvflab.errors import UserError
 from gvflab.layout import stage_module
 from gvflab.specs.auxiliary import EncoderSpec, ExperimentSpec, TeacherSpec

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gvflab.config.names import name_of
 from gvflab.config.study import Config
+from gvflab.entries import name_of
 from gvflab.plan.conditions import Condition
 from gvflab.plan.environments import stepped
 from gvflab.plan.recipes import Recipes
