@@ -44,7 +44,7 @@ WORKING_FRAMES = 2000
 
 @dataclass(frozen=True)
 class Measured:
-    """What a trial says of an environment. The defaults suit the built-in ones, which have none."""
+    """What a trial says of an environment. The defaults are for one that has had none."""
 
     shape: tuple[int, ...] = (6,)
     actions: int = 3
@@ -54,6 +54,8 @@ class Measured:
     step_limit: int = UNREGISTERED_LIMIT
     episode_steps: float = UNREGISTERED_LIMIT
     """The mean length of an episode of random play."""
+    learned_episode_steps: float | None = None
+    """The mean length of a learner's episode. No trial can tell it."""
     step_seconds: float = 0.0
     reset_seconds: float = 0.0
     construction_seconds: float = 0.0
@@ -65,7 +67,11 @@ class Measured:
         return cls(**{each.name: found[each.name] for each in fields(cls) if each.name in found})
 
 
-BUILT_IN = Measured()
+TYPICAL = Measured()
+_CLASSIC = Measured(signals=2, learned_episode_steps=150)
+_GRID = Measured(convolution_products=0, convolved_values=100, learned_episode_steps=20)
+BUILT_IN = {"mountain_car": _CLASSIC, "acrobot": _CLASSIC, "empty": _GRID, "door_key": _GRID}
+"""For likely times, since these have no trial. A grid's few distinct patches cost little."""
 UNTRIED = Measured(step_seconds=1e-3)
 """For an upper bound, while a user's environment is still to be tried."""
 
@@ -95,7 +101,7 @@ def longest_seconds(recipe: Recipe, trial: Manifest | None = None) -> float:
         return OTHER_JOB + size(spec) * (0.1 if spec.problem.other else 4e-3)
     if recipe.stage not in PLAYING_STAGES:
         return OTHER_JOB
-    assumed = UNTRIED if recipe.runs_own_code else BUILT_IN
+    assumed = UNTRIED if recipe.runs_own_code else TYPICAL
     measured = Measured.by(trial) if trial else assumed
     seconds = measured.construction_seconds
     for play in plays(recipe):
@@ -139,6 +145,8 @@ def _limit(play: Play, measured: Measured) -> int:
 def _likely_episode_steps(play: Play, measured: Measured) -> float:
     """A learner shortens the episodes that random play cannot end, and lengthens the others."""
     limit = _limit(play, measured)
+    if play.on_task and measured.learned_episode_steps:
+        return min(measured.learned_episode_steps, limit)
     if measured.episode_steps >= measured.step_limit / 2:
         at_random = limit * measured.episode_steps / measured.step_limit
         return LEARNED_SHARE * at_random if play.on_task else at_random

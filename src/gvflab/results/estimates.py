@@ -102,7 +102,8 @@ class Estimates:
         if trial:
             seconds = costs.likely_seconds(job.plays, costs.Measured.by(trial))
             return Estimate(start_up + seconds, Basis.TRIAL)
-        return Estimate(start_up + costs.likely_seconds(job.plays, costs.BUILT_IN), Basis.SIZE)
+        assumed = costs.BUILT_IN.get(job.environment or "", costs.TYPICAL)
+        return Estimate(start_up + costs.likely_seconds(job.plays, assumed), Basis.SIZE)
 
 
 def _kinds(spec: JobSpec, on_torch: bool) -> list[Kind]:
