@@ -2,7 +2,7 @@
 name: gvflab
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.15
   - make
   - pip
   # conda-forge lacks Snakemake and MiniGrid. Taking the libraries from the same lock as `make`

@@ -42,7 +42,7 @@ class CurveId(NamedTuple):
         return AND.join(points) or None
 
     @property
-    def unswept(self) -> "CurveId":
+    def unswept(self) -> CurveId:
         return self._replace(swept_setting=None, swept_value=None)
 
     @property

@@ -380,7 +380,7 @@ CONFIG_OF_FORMAT_1 = {"stream": None}
 """The settings that format 1 did not have, where today's default would give other results."""
 
 
-def upgraded_table(name: str, rows: "pl.LazyFrame") -> "pl.LazyFrame":
+def upgraded_table(name: str, rows: pl.LazyFrame) -> pl.LazyFrame:
     """A gathered table of any format, with today's columns."""
     import polars as pl  # Planning reads manifests, and must not pay for this import.
 

@@ -178,6 +178,8 @@ def fingerprint(tmp_path):
 
 def test_a_fingerprint_is_the_same_on_every_python(fingerprint):
     assert fingerprint(SAMPLE) == "8808f6a417b1e84e"
+    assert fingerprint("import a\nfrom b import c") == "3f86b58f6ea2f3bf"
+    assert fingerprint("lazy import a") != fingerprint("import a")
 
 
 def test_only_what_runs_is_in_a_fingerprint(fingerprint):

@@ -399,7 +399,7 @@ def has(run, name):
     value, where = SETTINGS[name]
     try:
         return where(run) == value
-    except (AttributeError, KeyError):  # The part of the spec that would hold it is not there.
+    except AttributeError, KeyError:  # The part of the spec that would hold it is not there.
         return False
 
 

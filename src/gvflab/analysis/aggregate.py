@@ -59,7 +59,7 @@ def by_condition(results: Results, normalised: bool = True) -> dict[str, Array]:
     first = next(iter(everywhere.values()))
     chances = [results.chance(curve) for curve in first]
     gains = {
-        name: np.column_stack(list(map(_gains, curves, chances)))
+        name: np.column_stack(list(map(_gains, curves, chances, strict=True)))
         for name, curves in everywhere.items()
     }
     units = [_unit(column) for column in np.vstack(list(gains.values())).T]

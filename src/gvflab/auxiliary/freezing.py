@@ -59,7 +59,7 @@ class Centring:
     deviation: Array
 
     @classmethod
-    def of(cls, features: Array) -> "Centring":
+    def of(cls, features: Array) -> Centring:
         precise = features.astype(np.float64)
         return cls(precise.mean(0).astype(np.float32), precise.std(0).astype(np.float32))
 

@@ -98,7 +98,7 @@ def _recompute(origin: Lineage, same_code: bool) -> tuple[int, list[str]]:
     shown = [chart["datasets"] for chart in origin.page["charts"]]
     now = list(_leaves(json.loads(json.dumps(drawn))))
     plotted = list(_leaves(shown))
-    agree = len(now) == len(plotted) and all(map(_agree, now, plotted))
+    agree = len(now) == len(plotted) and all(map(_agree, now, plotted, strict=True))
     if not (agree if same_code else _lines_and_points(shown) <= _lines_and_points(drawn)):
         problems.append(f"{origin.path} plots other numbers than its runs give now")
     return sum(isinstance(value, (int, float)) for value in plotted), problems

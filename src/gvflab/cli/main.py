@@ -72,7 +72,7 @@ def _print_notes(notes: Iterable[str]) -> None:
 @contextmanager
 def _record(
     files: list[Path] | None = None, overrides: list[str] | None = None
-) -> Iterator["Record"]:
+) -> Iterator[Record]:
     """The record of the given config, or else of the latest build. Its notes are printed last."""
     from gvflab.results.record import Record
 

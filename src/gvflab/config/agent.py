@@ -52,7 +52,7 @@ class AgentSettings(_Fields):
                 raise ValueError(f"{name} is for RMSProp, but optimiser = adam; remove one of them")
         return self
 
-    def changed(self, changes: Mapping[str, object]) -> "AgentSettings":
+    def changed(self, changes: Mapping[str, object]) -> AgentSettings:
         """With these changes. Settings that served a replaced target or optimiser go with it."""
         own = asdict(self.learning)
         for name in SERVED.keys() & changes.keys():

@@ -40,7 +40,7 @@ class Setting(NamedTuple):
     places: tuple[Place, ...]
     specificity: int = ONE_PLACE
 
-    def child(self, key: Any) -> "Setting":
+    def child(self, key: Any) -> Setting:
         places = tuple((*place, key) for place in self.places)
         return Setting(f"{self.name}.{key}", places, self.specificity)
 
@@ -55,7 +55,7 @@ class Assignment:
     setting: Setting
     value: Any
 
-    def overlaps(self, other: "Assignment") -> bool:
+    def overlaps(self, other: Assignment) -> bool:
         """Whether the two set the same thing, or one sets a part of what the other sets."""
         if self.value == {} or other.value == {}:
             return False

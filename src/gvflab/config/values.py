@@ -58,14 +58,14 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def distinct(items: list[T]) -> list[T]:
+def distinct[T](items: list[T]) -> list[T]:
     for index, item in enumerate(items):
         if item in items[:index]:
             raise ValueError(f"lists {item} twice; remove one")
     return items
 
 
-def _filled(items: list[T]) -> list[T]:
+def _filled[T](items: list[T]) -> list[T]:
     if not items:
         raise ValueError("is empty; list at least one item")
     return items

@@ -44,7 +44,7 @@ class Environment(ABC):
     def allow(self, steps: int) -> None:  # noqa: B027
         """Called before play, with the longest step limit that it will be played with."""
 
-    def scale_like(self, source: "Environment") -> None:  # noqa: B027
+    def scale_like(self, source: Environment) -> None:  # noqa: B027
         """Scale observations as `source` does, if gvflab scales both by their spaces' bounds."""
 
     def close(self) -> None:  # noqa: B027

@@ -71,7 +71,7 @@ class Viewer:
         scaled: Array = (self.raw - self._zero) / self._unit
         return scaled
 
-    def scale_like(self, source: "Viewer") -> None:
+    def scale_like(self, source: Viewer) -> None:
         """From now on, show each value as `source` would show the same value."""
         if source.shape != self.shape:
             raise UserError(

@@ -70,7 +70,7 @@ class Sheet:
     """The width that the axes' labels take beyond what is allowed for them."""
     grown_height: float = 0
 
-    def fitted(self) -> "Sheet":
+    def fitted(self) -> Sheet:
         """The same at exactly its width, with plots that have most of a narrow figure's height.
 
         What the text takes is known only once it is drawn.

@@ -69,7 +69,7 @@ class Architecture:
         """The width of each layer of the GVFs' head, its output layer included."""
         return (*self.gvf_head, self.gvfs) if self.gvfs else ()
 
-    def with_gvfs_of(self, weights: Weights) -> "Architecture":
+    def with_gvfs_of(self, weights: Weights) -> Architecture:
         """This architecture with the GVFs' head that these weights have, or none."""
         widths: list[int] = []
         while (bias := weights.get(f"gvfs.layers.{len(widths)}.bias")) is not None:

@@ -105,7 +105,7 @@ class Network(nn.Module):
         return outputs[0] if outputs else features
 
     @classmethod
-    def of(cls, architecture: Architecture, weights: Weights) -> "Network":
+    def of(cls, architecture: Architecture, weights: Weights) -> Network:
         if "index" in weights:
             architecture = replace(architecture, index=int(weights["index"]))
         network = cls(architecture, int(weights.get("seed", 0)))

@@ -68,7 +68,8 @@ class Encoder(nn.Module):
             observations is known.observations
             and observations._version == 0  # Nothing has changed them in place.
             and self.module.training == known.training
-            and all(map(is_, self.parameters(), known.parameters))  # `torch.func` can swap them.
+            # `torch.func` can swap the parameters.
+            and all(map(is_, self.parameters(), known.parameters, strict=False))
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Condition:
     cumulant: str | None = None
     objective: str | None = None
     encoder: str | None = None
-    as_long_as: "Condition | None" = None
+    as_long_as: Condition | None = None
     """The condition whose pre-training steps it gets, in place of a budget of its own."""
 
     @property
@@ -67,7 +67,7 @@ class Condition:
         return self.task.stream or self.config.stream or None
 
     @cached_property
-    def source(self) -> "Condition":
+    def source(self) -> Condition:
         """The same condition in the environment of its phase 1, which is usually itself."""
         elsewhere = self.task.pretrain_on
         if not (elsewhere and self.is_pretrained):
@@ -81,7 +81,7 @@ class Condition:
             options=options | {name: options.get(name, {}) | elsewhere.arguments},
         )
 
-    def with_settings(self, **settings: Any) -> "Condition":
+    def with_settings(self, **settings: Any) -> Condition:
         return replace(self, config=self.config.model_copy(update=settings))
 
 

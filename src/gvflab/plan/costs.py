@@ -62,7 +62,7 @@ class Measured:
     peak_memory_mb: int = 0
 
     @classmethod
-    def by(cls, trial: Manifest) -> "Measured":
+    def by(cls, trial: Manifest) -> Measured:
         found = {**trial["facts"], **trial["provenance"]}
         return cls(**{each.name: found[each.name] for each in fields(cls) if each.name in found})
 

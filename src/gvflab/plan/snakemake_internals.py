@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from snakemake.jobs import Reason
 from snakemake.logging import logger
@@ -25,9 +25,6 @@ from gvflab.layout import id_of_stamp
 from gvflab.plan.build import Build, StartedBuild
 from gvflab.plan.load_config import as_typed, read_config
 from gvflab.plan.snakemake_shortcuts import QuickDryRun, remember_producers
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 PROFILE = Path("profiles/default/config.yaml")
 OLD_TRIGGERS = "rerun-triggers: [mtime]  # Keys already cover code and settings."
@@ -55,7 +52,7 @@ ROUTINE_MESSAGES = (
 class Screen:
     """Where a build shows what it is doing."""
 
-    handler: "logging.StreamHandler[Any]"
+    handler: logging.StreamHandler[Any]
     """Snakemake's own, which is attached to its `logger`."""
     is_local: bool
     """Whether the jobs run on this machine, and so write to this screen themselves."""
@@ -67,7 +64,7 @@ Display = Callable[[Screen], AbstractContextManager[object]]
 """Takes the screen over for as long as the build runs."""
 
 
-def without_traceback(function: Callable[P, T]) -> Callable[P, T]:
+def without_traceback[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Exit with a user error's message, which Snakemake would wrap in a traceback."""
 
     @wraps(function)

@@ -6,7 +6,7 @@ on Snakemake's minor version.
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from snakemake.common import overwrite_function_params
 from snakemake.executors import dryrun
@@ -15,10 +15,8 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from gvflab.layout import id_of_stamp
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def inspected_once(function: F) -> F:
+def inspected_once[F: Callable[..., Any]](function: F) -> F:
     """Snakemake would inspect an input function's signature twice for each job."""
     overwrite_function_params(function, inspect.signature(function).parameters)
     return function

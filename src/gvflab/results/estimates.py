@@ -46,7 +46,7 @@ class Job:
     longest_seconds: float
 
     @classmethod
-    def of(cls, order: Manifest, plays: Sequence[Play] = (), longest_seconds: float = 0) -> "Job":
+    def of(cls, order: Manifest, plays: Sequence[Play] = (), longest_seconds: float = 0) -> Job:
         spec = spec_of(order)
         on_torch = costs.on_torch(order["code"])
         environment = spec.environment.name if isinstance(spec, auxiliary.ExperimentSpec) else None

@@ -34,7 +34,7 @@ class Overview:
         return self.finished is None
 
     @classmethod
-    def read(cls) -> "Overview":
+    def read(cls) -> Overview:
         return cls(**json.loads(OVERVIEW.read_bytes()))
 
 
@@ -68,7 +68,7 @@ def seconds_running(id: str) -> float:
     try:
         with job_file(id, "log").open(errors="replace") as log:
             started = datetime.strptime(log.readline().partition(",")[0], "%Y-%m-%d %H:%M:%S")
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return 0.0
     return max((datetime.now() - started).total_seconds(), 0.0)
 

@@ -50,7 +50,8 @@ class Matcher:
             stored = manifest["inputs"].get(role, ())
             if len(stored) != len(parents_wanted):
                 return False
-            if not all(map(self._matches, (link["id"] for link in stored), parents_wanted)):
+            ids = (link["id"] for link in stored)
+            if not all(map(self._matches, ids, parents_wanted, strict=True)):
                 return False
         return True
 

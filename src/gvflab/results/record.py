@@ -43,7 +43,7 @@ class Record:
     """What the reader should be told about whatever has been read so far."""
 
     @classmethod
-    def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> "Record":
+    def read(cls, files: Sequence[Path] = (), overrides: Sequence[str] = ()) -> Record:
         """The record of the config that is given, or else of the latest build."""
         if not (files or overrides) and (path := configs.latest()):
             config = configs.load(path)

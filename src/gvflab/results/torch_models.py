@@ -41,7 +41,7 @@ class FrozenEncoder(nn.Module):
             self.heads = Network.of(Architecture(shift.shape).with_gvfs_of(stored), stored)
         self.requires_grad_(False).eval()
 
-    def train(self, mode: bool = True) -> "FrozenEncoder":
+    def train(self, mode: bool = True) -> FrozenEncoder:
         """The encoder stays frozen inside a model that trains."""
         return super().train(False)
 

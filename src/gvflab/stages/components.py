@@ -58,7 +58,7 @@ class World:
         environment.allow(max(asked_steps(limit, environment) for limit in self._limits))
         return environment
 
-    def with_limit(self, limit: StepLimit) -> "World":
+    def with_limit(self, limit: StepLimit) -> World:
         """The same task in a further instance, to be played with this limit alone."""
         return World(self._spec, [limit], self._grid)
 

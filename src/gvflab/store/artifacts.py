@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -17,7 +17,6 @@ from gvflab.store import files, own_code, reads
 from gvflab.store.manifest import Manifest, links
 
 MANIFEST = "manifest.json"
-S = TypeVar("S", bound=JobSpec)
 
 
 class DamageError(UserError):
@@ -49,7 +48,7 @@ def read_sealed(path: Path) -> Manifest:
         check_format(record, path)
     except FileNotFoundError:
         raise DamageError(path, "is missing") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise DamageError(path, "is unreadable") from None
     if record.get("seal") != files.digest({k: v for k, v in record.items() if k != "seal"}):
         raise DamageError(path, "was changed")
@@ -67,7 +66,7 @@ def read_checked(path: Path, checksum: str) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class Artifact:
-    store: "Store"
+    store: Store
     manifest: Manifest
 
     @property
@@ -82,7 +81,7 @@ class Artifact:
     def stage(self) -> str:
         return str(self.manifest["stage"])
 
-    def spec(self, kind: type[S]) -> S:
+    def spec[S: JobSpec](self, kind: type[S]) -> S:
         return msgspec.convert(self.manifest["settings"], kind)
 
     @property

@@ -29,7 +29,7 @@ class Source:
     tree: ast.Module
 
     @classmethod
-    def read(cls, path: Path) -> "Source":
+    def read(cls, path: Path) -> Source:
         paths = [path, *filter(Path.exists, map(path.with_suffix, COMPANIONS))]
         try:
             return _parsed(path, tuple((each, each.read_bytes()) for each in paths))
@@ -57,7 +57,7 @@ def _parsed(path: Path, contents: tuple[tuple[Path, bytes], ...]) -> Source:
 
 
 def _essence(node: Any, ignored: Sequence[str]) -> Any:
-    """A syntax tree as JSON. Empty fields are left out, since Python versions differ in those."""
+    """A syntax tree as JSON. Unused fields are left out, since Python versions differ in those."""
     if isinstance(node, list):
         return [_essence(item, ignored) for item in node if not _is_prose(item)]
     if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
@@ -72,7 +72,7 @@ def _essence(node: Any, ignored: Sequence[str]) -> Any:
         fields = {
             name: _essence(value, ignored)
             for name, value in ast.iter_fields(node)
-            if f"{kind}.{name}" not in ignored
+            if f"{kind}.{name}" not in ignored and (name, value) != ("is_lazy", 0)
         }
         return [kind, {k: v for k, v in fields.items() if v not in (None, [])}]
     return node

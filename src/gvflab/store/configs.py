@@ -75,7 +75,7 @@ def load(path: Path) -> dict[str, Any]:
         config = old_formats.upgraded_config(yaml.safe_load(data))
         if path_of(config).name == path.name:
             return {**old_formats.CONFIG_OF_FORMAT_1, **config}
-    except (yaml.YAMLError, TypeError):
+    except yaml.YAMLError, TypeError:
         pass
     raise DamageError(path, "was changed or cut short")
 

@@ -17,7 +17,7 @@ class Recipe:
     spec: JobSpec
     name: str
     """A name for people. It must follow from the spec, because equal keys share one folder."""
-    inputs: Mapping[str, Sequence["Recipe"]]
+    inputs: Mapping[str, Sequence[Recipe]]
     code: Mapping[str, str]
     """The fingerprint of each module that the stage runs."""
     user_files: Mapping[str, str] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Recipe:
         return f"{self.stage}/{re.sub(r'[^A-Za-z0-9_.]+', '_', self.name)[:120]}-{self.key}"
 
     @property
-    def parents(self) -> list["Recipe"]:
+    def parents(self) -> list[Recipe]:
         return [recipe for recipes in self.inputs.values() for recipe in recipes]
 
     def order(self) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from math import sqrt
 from statistics import NormalDist
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from gvflab.analysis.claims.verdicts import Estimate
 from gvflab.arrays import Array
 
 RESAMPLES = 2000
-Name = TypeVar("Name", bound=Hashable)
 
 
 def wins(x: Array, y: Array) -> Array:
@@ -21,7 +19,7 @@ def wins(x: Array, y: Array) -> Array:
     return np.asarray((1 - np.sign(np.subtract.outer(x, y))) / 2)
 
 
-def mean_improvement(
+def mean_improvement[Name: Hashable](
     costs: Mapping[Name, Array],
     pairs: Sequence[tuple[Name, Name]],
     level: float,
@@ -61,7 +59,9 @@ def _resampled(blocks: int, seed: int) -> Array:
     )
 
 
-def _variance_if_equal(sizes: Mapping[Name, int], pairs: Sequence[tuple[Name, Name]]) -> float:
+def _variance_if_equal[Name: Hashable](
+    sizes: Mapping[Name, int], pairs: Sequence[tuple[Name, Name]]
+) -> float:
     """Mann and Whitney's (n + m + 1) / 12nm, for pairs that share conditions."""
     net: dict[Name, int] = defaultdict(int)
     for x, y in pairs:

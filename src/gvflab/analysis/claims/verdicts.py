@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, found: Contrast, unit: float = 1) -> "Estimate | None":
+    def of(cls, found: Contrast, unit: float = 1) -> Estimate | None:
         return found.interval and cls(*(x / unit for x in (found.difference, *found.interval)))
 
     def __format__(self, spec: str) -> str:
@@ -62,7 +62,7 @@ class Reading:
     counts: bool = True
     """Whether it has a say in its claim's verdict."""
 
-    def set_aside(self, because: str) -> "Reading":
+    def set_aside(self, because: str) -> Reading:
         return Reading(self.name, UNTESTED, f"it is not judged, because {because}", counts=False)
 
 
@@ -76,7 +76,7 @@ class Claim(NamedTuple):
     is_of_equality: bool = False
     """Whether the claim is that its effect is about zero. Otherwise a larger effect favours it."""
 
-    def untested(self, because: str) -> "Claim":
+    def untested(self, because: str) -> Claim:
         why = f"it is not judged, because {because}"
         return self._replace(readings=[Reading(None, UNTESTED, why)])
 
