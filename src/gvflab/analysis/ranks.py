@@ -17,7 +17,8 @@ PERMUTATIONS = 4999
 def shifts(x: Array, y: Array, paired: bool) -> Array:
     """In order, the shifts of x at which the test's statistic changes."""
     if paired:
-        return np.sort((np.add.outer(x - y, x - y) / 2)[np.triu_indices(len(x))])
+        pair_means: Array = (np.add.outer(x - y, x - y) / 2)[np.triu_indices(len(x))]
+        return np.sort(pair_means)
     return np.sort(np.subtract.outer(x, y), axis=None)
 
 

@@ -240,9 +240,9 @@ def _unused_range(played: _RandomPlay) -> list[str]:
     remedy = "If that holds beyond random play, give the task `bounds` of its own."
     if is_vector:
         shares = seen.span / 2
-        most = shares[bounded].max()
+        most = float(shares[bounded].max())
     else:
-        most = seen.high[bounded].max() - seen.low[bounded].min()
+        most = float(seen.high[bounded].max() - seen.low[bounded].min())
     if most < LITTLE_OF_ALL:
         return [f"Nearly all of its declared range goes unused: {most:.1%} was seen. {remedy}"]
     if is_vector:

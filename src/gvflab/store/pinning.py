@@ -31,7 +31,9 @@ class _Finder(MetaPathFinder):
 
     def find_spec(self, fullname: str, *_: Any, **__: Any) -> ModuleSpec | None:
         if fullname in self.sources:
-            return spec_from_loader(fullname, _Loader(self.sources[fullname]))
+            loader = _Loader(self.sources[fullname])
+            # The stubs still ask for `load_module`, which Python 3.15 removed.
+            return spec_from_loader(fullname, loader)  # type: ignore[arg-type]
         inside = (name for name in self.sources if name.startswith(f"{fullname}."))
         if not fullname.startswith("gvflab") and any(inside):
             return ModuleSpec(fullname, None, is_package=True)  # A folder without `__init__.py`.
