@@ -103,9 +103,12 @@ def test_its_snapshot_redraws_and_trains_again(old):
         "run",
     }
     # The bits are the same only on the type of CPU that made the archive.
+    reasons = {
+        "pretrain_tuning": "code changed",  # A judge chose then, and today's rule has other facts.
+        "encoder": "(CPU type|numpy)",  # The fit's last digit depends on NumPy's version.
+    }
     for line in said.splitlines():
-        # A judge chose that step size, and today's rule records other facts.
-        allowed = "code changed" if line.startswith("pretrain_tuning") else "CPU type"
+        allowed = reasons.get(line.partition("/")[0], "CPU type")
         assert re.search(f": identical;|not comparable.*{allowed}", line)
 
 
