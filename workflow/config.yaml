@@ -92,6 +92,7 @@ tasks:
   door_key:
     episodes: 5000
     metric: steps
+    step_size_scale: 0.5  # At 1e-3 many runs fail, and a few tuning seeds can miss that.
     pretrain_episodes: 2000
     pretrain_step_size_scale: 0.5
 
