@@ -15,7 +15,6 @@ quick: $(READY)
 	$(BIN)/snakemake results/figures/fig2.html --cores all --configfile workflow/presets/quick.yaml
 
 reference: $(READY)
-	$(BIN)/gvflab redraw next_reference
 	$(BIN)/gvflab redraw reference
 
 test: $(READY)

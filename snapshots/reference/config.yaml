@@ -1,8 +1,14 @@
-epsilon: 0.1
 batch_size: 32
 replay_capacity: 10000
-target_period: null
 target_lag: 15.0
+target_period: null
+epsilon: 0.1
+epsilon_start: null
+epsilon_steps: null
+warm_up: null
+update_period: 1
+loss: squared
+n_step: 1
 double_q: false
 optimiser: rmsprop
 rmsprop_decay: 0.99
@@ -24,11 +30,11 @@ auxiliary_weight: 1.0
 behaviour: null
 gvf_direction: forward
 seeds: 30
-seeds_per_encoder: 2
+seeds_per_encoder: 1
 tuning_seeds: 6
 step_sizes: [1.5625e-05, 6.25e-05, 0.00025, 0.001, 0.004, 0.016]
 pretrain_step_sizes: [3.125e-05, 0.000125, 0.0005]
-stream: reference-3
+stream: reference-4
 confidence: 0.95
 backend: auto
 device: cpu
@@ -75,11 +81,14 @@ combination:
 tasks:
   mountain_car:
     episodes: 400
+    steps: null
+    evaluation: null
     step_limit: 1000
     discount: 1.0
     metric: steps
     step_size_scale: 1.0
     tuning_episodes: null
+    tuning_steps: null
     solved_at: 150.0
     learned_at: null
     stream: null
@@ -88,15 +97,9 @@ tasks:
     pretrain_steps: null
     pretrain_step_limit: 500
     pretrain_step_size: null
-    pretrain_step_size_scale: 1.0
-    judge:
-      episodes: 100
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.00025
-      head: [100, 100]
-      feature_norm: 3.0
+    pretrain_step_size_scale: 0.25
     gvf_discounts: [0.0, 0.5, 0.75, 0.8, 0.9, 0.99]
+    gvf_head: []
     crop: 0
     cell: 4
     convolutions:
@@ -104,18 +107,24 @@ tasks:
     - [2, 1, 32]
     - [2, 1, 32]
     dense: [100, 100]
-    feature_norm: 3.0
+    layer_norm: false
+    feature_norm: 0.3
     probe_step_limit: 500
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
   acrobot:
     episodes: 200
+    steps: null
+    evaluation: null
     step_limit: 1000
     discount: 1.0
     metric: steps
     step_size_scale: 1.0
     tuning_episodes: null
+    tuning_steps: null
     solved_at: 150.0
     learned_at: null
     stream: null
@@ -125,14 +134,8 @@ tasks:
     pretrain_step_limit: 500
     pretrain_step_size: null
     pretrain_step_size_scale: 1.0
-    judge:
-      episodes: 100
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.001
-      head: [100, 100]
-      feature_norm: 3.0
     gvf_discounts: [0.0, 0.5, 0.75, 0.8, 0.9, 0.99]
+    gvf_head: []
     crop: 0
     cell: 4
     convolutions:
@@ -140,18 +143,24 @@ tasks:
     - [2, 1, 32]
     - [2, 1, 32]
     dense: [100, 100]
+    layer_norm: false
     feature_norm: 3.0
     probe_step_limit: 500
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
   empty:
     episodes: 200
+    steps: null
+    evaluation: null
     step_limit: 100
     discount: 0.99
     metric: steps
     step_size_scale: 1.0
     tuning_episodes: null
+    tuning_steps: null
     solved_at: null
     learned_at: null
     stream: null
@@ -161,31 +170,31 @@ tasks:
     pretrain_step_limit: 100
     pretrain_step_size: null
     pretrain_step_size_scale: 8.0
-    judge:
-      episodes: 200
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.00025
-      head: [100, 100]
-      feature_norm: 1.0
     gvf_discounts: [0.9]
-    crop: 8
+    gvf_head: []
+    crop: walls
     cell: 4
     convolutions:
     - [8, 8, 16]
     dense: [64]
-    feature_norm: 1.0
+    layer_norm: false
+    feature_norm: 0.3
     probe_step_limit: 100
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
   door_key:
     episodes: 5000
+    steps: null
+    evaluation: null
     step_limit: 250
     discount: 0.99
     metric: steps
-    step_size_scale: 1.0
+    step_size_scale: 0.5
     tuning_episodes: null
+    tuning_steps: null
     solved_at: null
     learned_at: null
     stream: null
@@ -194,27 +203,24 @@ tasks:
     pretrain_steps: null
     pretrain_step_limit: 250
     pretrain_step_size: null
-    pretrain_step_size_scale: 2.0
-    judge:
-      episodes: 600
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.00025
-      head: [100, 100]
-      feature_norm: 1.0
+    pretrain_step_size_scale: 0.5
     gvf_discounts: [0.9]
-    crop: 8
+    gvf_head: []
+    crop: walls
     cell: 4
     convolutions:
     - [8, 8, 16]
     - [2, 1, 32]
     - [2, 1, 32]
     dense: [32]
+    layer_norm: false
     feature_norm: 1.0
     probe_step_limit: 250
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
 options: {}
 labels: {}
 figure:
@@ -222,4 +228,12 @@ figure:
   width: null
   height: null
   colours: {}
-  x_axis: episodes
+  x_axis: null
+  curves: null
+  notes: true
+  smoothing: null
+report:
+  title: null
+  question: null
+  contrasts: []
+  apart: []

@@ -140,7 +140,7 @@ def test_at_one_columns_width_the_plot_has_most_of_the_height(reference):
     plot = float(re.search(r'd="M0.5,0.5h[\d.]+v([1-9][\d.]*)h[^>]*stroke="#ddd"', svg)[1])
     assert width == pytest.approx(240, abs=2)
     assert plot > height / 2
-    assert "30 seeds on 15 encoders" in " ".join(texts_of(svg))
+    assert "30 seeds on 30 encoders" in " ".join(texts_of(svg))
 
 
 @pytest.mark.parametrize("width", [None, 500, 240])
@@ -163,7 +163,7 @@ def test_a_bare_print_has_only_its_legend_and_axes(reference):
     look = {"width": 240, "notes": False, "title": "", "curves": ["greedy", "scratch"]}
     _, html = drawn(reference, "fig2", **look)
     assert "<h2>" not in html.partition("</main>")[0]
-    assert "30 seeds on 15 encoders" in html
+    assert "30 seeds on 30 encoders" in html
     words = {text for text in texts_of(export(html, "svg").decode()) if not text[0].isdigit()}
     assert words == {"greedy", "scratch", "Mountain Car", "Episode", "Steps per episode"}
 

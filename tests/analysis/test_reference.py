@@ -29,52 +29,32 @@ def test_every_claim_is_tested_on_30_seeds(results):
     assert {len(curve.seeds) for curve in results.curves.values()} == {30}
 
 
-@pytest.fixture(scope="module")
-def current():
-    return results_of(snapshots.load(FOLDER.with_name("next_reference")))
-
-
-def cells_of(claim):
+def test_the_findings_give_its_verdicts(results):
     rows = (ROOT / "docs/findings.md").read_text().splitlines()
-    (row,) = (each for each in rows if each.startswith(f"| {claim}: "))
-    return [cell.strip() for cell in row.strip("|").split("|")]
-
-
-def test_the_findings_give_the_verdicts_of_both_protocols(results, current):
-    for claim, verdict, effect in claims(current).select("claim", "verdict", "effect").rows():
-        assert cells_of(claim)[1] == ("needs Door & Key" if effect is None else verdict)
     for claim, verdict in claims(results).select("claim", "verdict").rows():
-        if claim.startswith("A"):
-            assert cells_of(claim)[3] == verdict
+        (row,) = (each for each in rows if each.startswith(f"| {claim}: "))
+        assert row.split("|")[2].strip() == verdict
 
 
-def test_the_current_run_is_healthy_on_30_encoders(current):
-    checks = list(health.checks(current))
-    assert {each.environment for each in checks} == {"mountain_car", "acrobot", "empty"}
-    assert all(each.passed for each in checks)
-    assert {len(curve.block_scores) for curve in current.curves.values()} == {30}
-
-
-def test_the_health_checks_find_its_failed_runs_and_constant_encoders(results):
+def test_only_scratch_on_door_key_is_unhealthy_as_the_findings_say(results):
     checks = list(health.checks(results))
     assert len({each.environment for each in checks}) == 4
-    failed = [(each.environment, each.finding[:18]) for each in checks if not each.passed]
-    assert failed == [
-        ("mountain_car", "11 of the 300 runs"),
-        ("empty", "11 of the 300 runs"),
-        ("empty", "3 of the 135 encod"),
-    ]
+    failed = [(each.environment, each.finding[:20]) for each in checks if not each.passed]
+    assert failed == [("door_key", "25 of 30 scratch run"), ("door_key", "7 of the 300 runs of")]
+    assert {len(curve.block_scores) for curve in results.curves.values()} == {30}
 
 
-@pytest.mark.parametrize("name", ["reference", "next_reference", *STUDIES])
-def test_each_snapshot_is_small_and_has_every_curve_of_its_config(name):
+@pytest.mark.parametrize("name", ["reference", *STUDIES])
+def test_each_snapshot_is_small_and_has_every_curve_of_its_config_but_the_controls(name):
     folder = FOLDER.with_name(name)
     curves = results_of(snapshots.load(folder)).curves
     plan = Plan(read_built_config([folder / snapshots.CONFIG]), checked=False)
-    assert list(curves) == [each.identity for each in plan.experiments]
+    planned = [each.identity for each in plan.experiments]
+    not_run = [each for each in planned if each.environment == "door_key" and each.control]
+    assert list(curves) == [each for each in planned if each not in not_run]
     assert min(len(curve.block_scores) for curve in curves.values()) >= 10
     size = sum(path.stat().st_size for path in folder.rglob("*"))
-    assert size < (5e6 if name in STUDIES else 15e6)
+    assert size < (5e6 if name in STUDIES else 12e6)
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -170,11 +170,11 @@ def test_a_single_run_opens_its_own_seed_and_encoder(visit, reference):
     for seed in 7, 22:
         page.mouse.move(*(point := clear_point(runs, seed)))
         assert re.search(
-            rf"scratch\s+seed\s+{seed}\s+encoder\s+{seed // 2}\s+Episode\s+\d+ to \d+\s+value",
+            rf"scratch\s+seed\s+{seed}\s+encoder\s+{seed}\s+Episode\s+\d+ to \d+\s+value",
             page.locator("#tip").inner_text(),
         )
         text = opened_by(page, point)
-        assert re.findall(r"run/mountain_car.scratch.(\d+)-", text) == [str(seed // 2)]
+        assert re.findall(r"run/mountain_car.scratch.(\d+)-", text) == [str(seed)]
         score = float(re.search(r"this run's score([\d.]+)", text)[1])
         assert score == pytest.approx(table.filter(seed=seed)["steps"].mean())
 
@@ -290,7 +290,7 @@ def test_picking_a_condition_fits_the_axis_to_its_lines_or_points(visit, referen
     low, high = domains(page, "x")[0]
     page.get_by_role("button", name="sticky, observation").click()
     assert np.ptp(domains(page, "x")[0]) < (high - low) / 4
-    assert page.locator(".chart").first.locator(".mark-symbol path").count() == 15
+    assert page.locator(".chart").first.locator(".mark-symbol path").count() == 30
     assert_fits(page)
 
 

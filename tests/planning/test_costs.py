@@ -1,6 +1,8 @@
 """What a job is thought to need: by a scheduler, by `gvflab why`, and for a build's time left."""
 
 import json
+from collections import Counter
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -12,7 +14,7 @@ from gvflab.plan.outputs import Plan
 from gvflab.plan.workload import plays
 from gvflab.results.estimates import Basis, Estimates, Job
 from gvflab.results.jobs import TimeLeft
-from gvflab.store import files
+from gvflab.store import files, snapshots
 from gvflab.store.recipe import with_ancestors
 
 SMALL = {"seeds": 1, "step_sizes": [1e-3], "pretrain_step_sizes": [1e-3], "controls": []}
@@ -87,3 +89,17 @@ def test_only_jobs_that_run_a_network_on_cuda_ask_for_a_gpu():
 
     assert stages_on_gpu(device="cuda") == {*costs.PLAYING_STAGES, "combination"}
     assert stages_on_gpu(backend="torch") == set()
+
+
+def test_the_first_estimate_of_each_built_in_task_is_near_what_the_reference_run_took(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    estimated, recorded = Counter(), Counter()
+    for recipe in with_ancestors(Plan(parse({})).needs("train")).values():
+        if plays(recipe):
+            estimated[recipe.spec.environment.name] += estimate(recipe).seconds
+    for manifest in snapshots.load("reference").manifests.values():
+        made = manifest["provenance"]
+        recorded[Job.of(manifest).environment] += made["seconds"] + made["start_up_seconds"]
+    assert len(estimated) == 4
+    for name, seconds in estimated.items():
+        assert 1 / 3 < seconds / recorded[name] < 3, name
