@@ -18,7 +18,7 @@ UPGRADE_SAVED = (
     "An earlier release saved this config, and it cannot be edited in place. To build its study "
     "by today's protocol, copy it out of its folder, and delete every `judge` entry in the copy."
 )
-NOW_SET_BY_TASK = ("feature_norm", "pretrain_step_size_scale")
+NOW_SET_BY_TASK = ("feature_norm", "step_size_scale", "pretrain_step_size_scale")
 """Built-in tasks took these from `task_defaults` then, and have defaults of their own now."""
 
 
