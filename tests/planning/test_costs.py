@@ -2,10 +2,10 @@
 
 import json
 from collections import Counter
-from pathlib import Path
 
 import msgspec
 import pytest
+from studies import ROOT
 
 from gvflab.config.parsing import parse
 from gvflab.layout import order_file
@@ -91,13 +91,12 @@ def test_only_jobs_that_run_a_network_on_cuda_ask_for_a_gpu():
     assert stages_on_gpu(backend="torch") == set()
 
 
-def test_the_first_estimate_of_each_built_in_task_is_near_what_the_reference_run_took(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
+def test_the_first_estimate_of_each_built_in_task_is_near_what_the_reference_run_took():
     estimated, recorded = Counter(), Counter()
     for recipe in with_ancestors(Plan(parse({})).needs("train")).values():
         if plays(recipe):
             estimated[recipe.spec.environment.name] += estimate(recipe).seconds
-    for manifest in snapshots.load("reference").manifests.values():
+    for manifest in snapshots.load(ROOT / "snapshots/reference").manifests.values():
         made = manifest["provenance"]
         recorded[Job.of(manifest).environment] += made["seconds"] + made["start_up_seconds"]
     assert len(estimated) == 4
