@@ -92,7 +92,7 @@ tasks:
   door_key:
     episodes: 5000
     metric: steps
-    step_size_scale: 0.5  # At 1e-3 many runs fail, and a few tuning seeds can miss that.
+    tuning_repeats: 3  # At some step sizes a quarter of the runs fail, which six can miss.
     pretrain_episodes: 2000
     pretrain_step_size_scale: 0.5
 
@@ -108,6 +108,7 @@ task_defaults:
     metric: return
     stream: null
     step_size_scale: 1
+    tuning_repeats: 1
     tuning_episodes: null
     tuning_steps: null
     pretrain_on: null

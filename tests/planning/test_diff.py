@@ -26,6 +26,7 @@ def today(**changes):
         name: {k: v for k, v in task.items() if k != "crop"}
         for name, task in RELEASED["tasks"].items()
     }
+    tasks["door_key"]["tuning_repeats"] = 1  # Today's default there is a real difference.
     for name, own in changes.pop("tasks", {}).items():
         tasks[name] |= own
     return validated({**RELEASED, "figure": {}, "tasks": tasks, **changes}).resolved()
@@ -43,6 +44,7 @@ def test_new_and_respelled_defaults_are_not_differences():
         ({"warm_up": 50}, "warm_up: null -> 50"),
         ({"tasks": {"empty": {"crop": 0}}}, "tasks.empty.crop: 8 -> 0"),
         ({"tasks": {"acrobot": {"layer_norm": True}}}, "tasks.acrobot.layer_norm: false -> true"),
+        ({"tasks": {"door_key": {"tuning_repeats": 3}}}, "tasks.door_key.tuning_repeats: 1 -> 3"),
         ({"figure": {"x_axis": "steps"}}, 'figure.x_axis: "episodes" -> "steps"'),
     ],
 )

@@ -106,6 +106,16 @@ def test_pretraining_is_tuned_again_without_touching_a_baseline(change):
     assert all(recipe.spec.identity.cumulant for recipe in found)
 
 
+def test_tuning_repeats_add_runs_but_no_encoder():
+    settings = {"tuning_seeds": 3, "seeds_per_encoder": 2, "environments": "empty"}
+    before = {recipe.id for recipe in recipes(**settings)}
+    repeated = recipes(**settings, tasks={"empty": {"tuning_repeats": 2}})
+    found = [recipe for recipe in repeated if recipe.id not in before]
+    assert {recipe.stage for recipe in found} == {"tuning", "run"}
+    for tuning in (recipe for recipe in found if recipe.stage == "tuning"):
+        assert [block.seeds for block in tuning.spec.blocks] == [(0, 1, 2, 3), (4, 5)]
+
+
 def test_a_fixed_pretraining_step_size_is_not_tuned():
     found = recipes(environments="empty", tasks={"empty": {"pretrain_step_size": 1e-3}})
     assert "pretrain_tuning" not in {recipe.stage for recipe in found}

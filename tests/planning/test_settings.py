@@ -335,6 +335,7 @@ OF_TASK = {
     "step_limit": (77, lambda run: run.spec.task.step_limit),
     "discount": (0.7, lambda run: run.spec.task.discount),
     "step_size_scale": (4, lambda run: choice(run).step_sizes[-1] / 1.6e-2),
+    "tuning_repeats": (4, lambda run: len(choice(run).blocks[0].seeds)),
     "tuning_episodes": (3, lambda run: choice(run).task.episodes),
     "solved_at": (7, lambda run: teacher(run).solved_at),
     "pretrain_on": ("acrobot", lambda run: encoder(run).spec.environment.name),

@@ -13,7 +13,6 @@ tasks:
     step_limit: 40
     solved_at: 20
     learned_at: 20
-    step_size_scale: 1
     pretrain_episodes: 3
     pretrain_steps: null
     pretrain_step_limit: 40

@@ -18,7 +18,7 @@ UPGRADE_SAVED = (
     "An earlier release saved this config, and it cannot be edited in place. To build its study "
     "by today's protocol, copy it out of its folder, and delete every `judge` entry in the copy."
 )
-NOW_SET_BY_TASK = ("feature_norm", "step_size_scale", "pretrain_step_size_scale")
+NOW_SET_BY_TASK = ("feature_norm", "pretrain_step_size_scale")
 """Built-in tasks took these from `task_defaults` then, and have defaults of their own now."""
 
 
@@ -43,7 +43,7 @@ def with_its_own_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """A config of that release, with what it then meant wherever today's defaults would differ."""
     settings = with_normalised_keys(config)
     defaults = settings.get("task_defaults") or {}
-    classic = _now_set_by_task(defaults.get("any") or {})
+    classic = {"tuning_repeats": 1} | _now_set_by_task(defaults.get("any") or {})
     grid = classic | _now_set_by_task(defaults.get("minigrid") or {})
     then = {"mountain_car": classic, "acrobot": classic, "empty": grid, "door_key": grid}
     return settings | {"tasks": merged(then, settings.get("tasks") or {})}

@@ -19,6 +19,7 @@ from gvflab.config.values import (
     Model,
     Positive,
     Real,
+    Repeats,
     Table,
     Text,
     Whole,
@@ -100,6 +101,7 @@ class TaskSettings(Model):
     discount: Fraction
     metric: Word[Literal["steps", "return"]]
     step_size_scale: Positive
+    tuning_repeats: Repeats
     tuning_episodes: Maybe[Count]
     tuning_steps: Maybe[Count]
     solved_at: OrRegistered[Maybe[Real]]

@@ -54,6 +54,7 @@ def _choice(recipes: Recipes, condition: Condition) -> list[Recipe]:
     step_sizes = _step_sizes(condition)
     if len(step_sizes) == 1:
         return []
+    config, repeats = condition.config, condition.task.tuning_repeats
     spec = TuningSpec(
         identity=replace(_identity(condition), use="tuning"),
         environment=shared.environment(recipes, condition),
@@ -61,7 +62,7 @@ def _choice(recipes: Recipes, condition: Condition) -> list[Recipe]:
         agent=_agent(recipes, condition),
         step_sizes=step_sizes,
         blocks=shared.seed_blocks(
-            condition.config.tuning_seeds, condition.config.seeds_per_encoder
+            repeats * config.tuning_seeds, repeats * config.seeds_per_encoder
         ),
     )
     inputs = _inputs(recipes, condition, "tuning", len(spec.blocks))
