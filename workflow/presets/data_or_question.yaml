@@ -1,5 +1,5 @@
 # Three behaviours (the data), crossed with the four target policies (the question).
-# Every encoder gets the same number of steps, and action-value heads.
+# Every encoder of a task gets the same number of steps, and action-value heads.
 # The measure is the share of the score's variance that each of the two has, in variance.parquet.
 report:
   title: Data or question
@@ -23,4 +23,4 @@ conditions:
   greedy_from_main_task: {policy: greedy, behaviour: main_task, cumulant: difference}
 tasks:
   mountain_car: {pretrain_steps: 200000}
-  door_key: {pretrain_steps: 200000, episodes: 1000}  # The default study's curves are flat by then.
+  door_key: {pretrain_steps: 100000, episodes: 1000}  # Both are short, to save time.
