@@ -65,6 +65,12 @@ def test_a_studys_snapshot_asks_its_presets_question(name):
     assert drawn.config["report"] == preset.resolved()["report"]
 
 
+def test_the_unfinished_snapshot_is_of_its_preset_so_that_it_can_be_extended():
+    preset = read_config([ROOT / "workflow/presets/data_or_question.yaml"])
+    stored = snapshots.load(FOLDER.with_name("next_data_or_question"))
+    assert stored.config == preset.resolved()
+
+
 def test_the_swept_runs_of_robustness_are_checked_and_judged():
     results = results_of(snapshots.load(FOLDER.with_name("robustness")))
     sweep, variants, step_sizes = (
