@@ -13,6 +13,7 @@ tasks:
     step_limit: 40
     solved_at: 20
     learned_at: 20
+    tuning_repeats: 1
     pretrain_episodes: 3
     pretrain_steps: null
     pretrain_step_limit: 40
