@@ -1,8 +1,14 @@
-epsilon: 0.1
 batch_size: 32
 replay_capacity: 10000
-target_period: null
 target_lag: 15.0
+target_period: null
+epsilon: 0.1
+epsilon_start: null
+epsilon_steps: null
+warm_up: null
+update_period: 1
+loss: squared
+n_step: 1
 double_q: false
 optimiser: rmsprop
 rmsprop_decay: 0.99
@@ -35,12 +41,12 @@ transfer: frozen
 auxiliary_weight: 1.0
 behaviour: null
 gvf_direction: forward
-seeds: 20
-seeds_per_encoder: 2
+seeds: 15
+seeds_per_encoder: 1
 tuning_seeds: 6
 step_sizes: [1.5625e-05, 6.25e-05, 0.00025, 0.001, 0.004, 0.016]
 pretrain_step_sizes: [3.125e-05, 0.000125, 0.0005]
-stream: reference-3
+stream: reference-4
 confidence: 0.95
 backend: auto
 device: cpu
@@ -87,11 +93,15 @@ combination:
 tasks:
   mountain_car:
     episodes: 400
+    steps: null
+    evaluation: null
     step_limit: 1000
     discount: 1.0
     metric: steps
     step_size_scale: 1.0
+    tuning_repeats: 1
     tuning_episodes: null
+    tuning_steps: null
     solved_at: 150.0
     learned_at: null
     stream: null
@@ -100,15 +110,9 @@ tasks:
     pretrain_steps: 200000
     pretrain_step_limit: 500
     pretrain_step_size: null
-    pretrain_step_size_scale: 1.0
-    judge:
-      episodes: 100
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.00025
-      head: [100, 100]
-      feature_norm: 3.0
+    pretrain_step_size_scale: 0.25
     gvf_discounts: [0.0, 0.5, 0.75, 0.8, 0.9, 0.99]
+    gvf_head: []
     crop: 0
     cell: 4
     convolutions:
@@ -116,47 +120,51 @@ tasks:
     - [2, 1, 32]
     - [2, 1, 32]
     dense: [100, 100]
-    feature_norm: 3.0
+    layer_norm: false
+    feature_norm: 0.3
     probe_step_limit: 500
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
   door_key:
     episodes: 1000
+    steps: null
+    evaluation: null
     step_limit: 250
     discount: 0.99
     metric: steps
     step_size_scale: 1.0
+    tuning_repeats: 3
     tuning_episodes: null
+    tuning_steps: null
     solved_at: null
     learned_at: null
     stream: null
     pretrain_on: null
     pretrain_episodes: 2000
-    pretrain_steps: 200000
+    pretrain_steps: 100000
     pretrain_step_limit: 250
     pretrain_step_size: null
-    pretrain_step_size_scale: 2.0
-    judge:
-      episodes: 600
-      seeds: 4
-      seeds_per_encoder: 2
-      step_size: 0.00025
-      head: [100, 100]
-      feature_norm: 1.0
+    pretrain_step_size_scale: 0.5
     gvf_discounts: [0.9]
-    crop: 8
+    gvf_head: []
+    crop: walls
     cell: 4
     convolutions:
     - [8, 8, 16]
     - [2, 1, 32]
     - [2, 1, 32]
     dense: [32]
+    layer_norm: false
     feature_norm: 1.0
     probe_step_limit: 250
     arguments: {}
     layout: null
     bounds: null
+    view: grid
+    ignore_mission: false
 options: {}
 labels: {}
 figure:
@@ -164,4 +172,13 @@ figure:
   width: null
   height: null
   colours: {}
-  x_axis: episodes
+  x_axis: null
+  curves: null
+  notes: true
+  smoothing: null
+report:
+  title: Data or question
+  question: Is it the behaviour that collects the data, or the policy that the GVFs
+    ask about?
+  contrasts: []
+  apart: []

@@ -10,7 +10,9 @@ from gvflab.figures.drawing import sections
 from gvflab.figures.report import agents_health
 from gvflab.plan.load_config import read_built_config, read_config
 from gvflab.plan.outputs import Plan
+from gvflab.results.changes import changed_settings
 from gvflab.results.snapshot_tables import results_of
+from gvflab.results.stored_config import comparable
 from gvflab.store import snapshots
 
 FOLDER = ROOT / "snapshots/reference"
@@ -65,10 +67,10 @@ def test_a_studys_snapshot_asks_its_presets_question(name):
     assert drawn.config["report"] == preset.resolved()["report"]
 
 
-def test_the_unfinished_snapshot_is_of_its_preset_so_that_it_can_be_extended():
+def test_data_or_question_was_run_with_todays_preset():
     preset = read_config([ROOT / "workflow/presets/data_or_question.yaml"])
-    stored = snapshots.load(FOLDER.with_name("next_data_or_question"))
-    assert stored.config == preset.resolved()
+    stored = snapshots.load(FOLDER.with_name("data_or_question"))
+    assert changed_settings(comparable(stored.config), comparable(preset.resolved())) == {}
 
 
 def test_the_swept_runs_of_robustness_are_checked_and_judged():
