@@ -67,10 +67,20 @@ def test_a_studys_snapshot_asks_its_presets_question(name):
     assert drawn.config["report"] == preset.resolved()["report"]
 
 
-def test_data_or_question_was_run_with_todays_preset():
-    preset = read_config([ROOT / "workflow/presets/data_or_question.yaml"])
-    stored = snapshots.load(FOLDER.with_name("data_or_question"))
-    assert changed_settings(comparable(stored.config), comparable(preset.resolved())) == {}
+@pytest.mark.parametrize(
+    ("name", "config"),
+    [
+        ("data_or_question", "workflow/presets/data_or_question.yaml"),
+        ("next_reference", "config.yaml"),
+    ],
+)
+def test_a_current_snapshot_has_todays_settings_and_a_healthy_agent(name, config):
+    today = read_config([ROOT / config]).resolved()
+    stored = snapshots.load(FOLDER.with_name(name))
+    assert changed_settings(comparable(stored.config), comparable(today)) == {}
+    checks = list(health.checks(results_of(stored)))
+    assert {each.environment for each in checks if each.passed} == set(today["environments"])
+    assert [each.finding for each in checks if not each.passed] == []
 
 
 def test_the_swept_runs_of_robustness_are_checked_and_judged():
